@@ -1,0 +1,129 @@
+//! The kernels for x86-64 CPUs with AVX2, FMA and F16C.
+#![allow(unsafe_code)]
+
+mod horizontal;
+mod normalise;
+mod vertical;
+
+use std::arch::x86_64::*;
+
+pub(super) use self::horizontal::ColumnPair;
+use super::{Lines, Taps, Window, scalar};
+use crate::Element;
+use crate::levels::Channel;
+
+/// Proof that the CPU has AVX2, FMA and F16C: only `detect` can make one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Avx2(());
+
+impl Avx2 {
+    pub fn detect() -> Option<Self> {
+        let found = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("fma")
+            && is_x86_feature_detected!("f16c");
+        found.then_some(Self(()))
+    }
+
+    pub fn horizontal(
+        self,
+        source: Lines,
+        taps: &Taps,
+        ring: &mut [ColumnPair],
+        out: &mut [u8],
+        pitch: usize,
+    ) {
+        // SAFETY: `self` proves the CPU features.
+        unsafe {
+            match taps.window(0).wide {
+                true => horizontal::run::<true>(source, taps, ring, out, pitch),
+                false => horizontal::run::<false>(source, taps, ring, out, pitch),
+            }
+        }
+    }
+
+    pub fn vertical(self, source: Lines, window: Window, out: &mut [u8]) {
+        // SAFETY: `self` proves the CPU features.
+        unsafe {
+            match window.wide {
+                true => vertical::run::<true>(source, window, out),
+                false => vertical::run::<false>(source, window, out),
+            }
+        }
+    }
+
+    pub fn normalise<T: Element>(self, bytes: &[u8], levels: &Channel<T>, out: &mut [T]) {
+        match &levels.formula {
+            Some(formula) if bytes.len() >= normalise::RUN => {
+                // SAFETY: `self` proves the CPU features.
+                unsafe { normalise::run(bytes, formula, T::values(out)) }
+            }
+            _ => scalar::normalise(bytes, levels, out),
+        }
+    }
+
+    pub fn split(self, row: &[u8], planes: [&mut [u8]; 3]) {
+        // SAFETY: `self` proves the CPU features.
+        unsafe { vectorised(|| scalar::split(row, planes)) }
+    }
+
+    pub fn join(self, planes: [&[u8]; 3], row: &mut [u8]) {
+        // SAFETY: `self` proves the CPU features.
+        unsafe { vectorised(|| scalar::join(planes, row)) }
+    }
+}
+
+/// Lets the compiler use AVX2 for a plain loop.
+#[target_feature(enable = "avx2")]
+fn vectorised(plain: impl FnOnce()) {
+    plain();
+}
+
+/// Two neighbouring taps in every 32-bit lane, as `_mm256_madd_epi16` takes them.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn broadcast(pair: &[i16; 2]) -> __m256i {
+    // SAFETY: the pair is four readable bytes.
+    _mm256_set1_epi32(unsafe { pair.as_ptr().cast::<i32>().read_unaligned() })
+}
+
+/// `N` vectors of running sums. The high halves of the taps only count if `WIDE`.
+struct Sums<const N: usize, const WIDE: bool> {
+    low: [__m256i; N],
+    high: [__m256i; N],
+}
+
+impl<const N: usize, const WIDE: bool> Sums<N, WIDE> {
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn new(window: Window) -> Self {
+        Self {
+            low: [_mm256_set1_epi32(window.half()); N],
+            high: [_mm256_setzero_si256(); N],
+        }
+    }
+
+    /// Adds two taps times the two 16-bit samples in each 32-bit lane of `pairs`.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn add(&mut self, pairs: &[__m256i; N], low: &[i16; 2], high: &[i16; 2]) {
+        let (low, high) = (broadcast(low), broadcast(high));
+        for (i, &pair) in pairs.iter().enumerate() {
+            self.low[i] = _mm256_add_epi32(self.low[i], _mm256_madd_epi16(pair, low));
+            if WIDE {
+                self.high[i] = _mm256_add_epi32(self.high[i], _mm256_madd_epi16(pair, high));
+            }
+        }
+    }
+
+    /// The finished sums `first` and `first + 1` as 16-bit samples, not yet clamped to a byte.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn samples(&self, first: usize, window: Window) -> __m256i {
+        let bits = _mm256_set1_epi32(window.bits as i32);
+        let finish = |i: usize| {
+            let sum = _mm256_add_epi32(self.low[i], _mm256_slli_epi32::<16>(self.high[i]));
+            _mm256_srav_epi32(sum, bits)
+        };
+        _mm256_packs_epi32(finish(first), finish(first + 1))
+    }
+}

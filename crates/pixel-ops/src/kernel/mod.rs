@@ -1,0 +1,165 @@
+//! The inner loops, and the choice among their implementations.
+//!
+//! The source is packed RGB. Past the horizontal pass a row is a *line* of three planes, each
+//! `pitch` bytes long, since every layout wants the channels apart:
+//!
+//! ```text
+//! row:  R G B R G B R G B          line:  R R R . . G G G . . B B B . .
+//! ```
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod portable;
+mod scalar;
+mod taps;
+
+use std::fmt;
+
+pub(crate) use self::taps::{Taps, Window};
+use crate::buffer::filled;
+use crate::levels::Channel;
+use crate::{Element, Error};
+
+/// The rows that the horizontal pass takes at once. A pitch is a multiple of this too.
+pub(crate) const STRIP: usize = 16;
+
+/// Rows or planes, each given by where it starts in one buffer.
+#[derive(Clone, Copy)]
+pub(crate) struct Lines<'a> {
+    pub bytes: &'a [u8],
+    pub starts: &'a [usize],
+}
+
+/// The three planes of a line.
+pub(crate) fn planes(line: &mut [u8]) -> [&mut [u8]; 3] {
+    let (red, rest) = line.split_at_mut(line.len() / 3);
+    let (green, blue) = rest.split_at_mut(red.len());
+    [red, green, blue]
+}
+
+/// An implementation of the inner loops that this CPU can run. All give the same bytes.
+///
+/// It is displayed as `scalar`, `portable` or `avx2`. The default is the fastest one available.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Backend(Kind);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    Scalar,
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2(avx2::Avx2),
+}
+
+impl Backend {
+    /// The plain definition, which the others are tested against.
+    pub const SCALAR: Self = Self(Kind::Scalar);
+
+    /// Every backend that this CPU can run, slowest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let kinds = [
+            Some(Kind::Scalar),
+            Some(Kind::Portable),
+            #[cfg(target_arch = "x86_64")]
+            avx2::Avx2::detect().map(Kind::Avx2),
+        ];
+        kinds.into_iter().flatten().map(Self)
+    }
+
+    /// Weighs a line for each tap of `window` into `out`.
+    pub(crate) fn vertical(self, source: Lines, window: Window, out: &mut [u8]) {
+        match self.0 {
+            Kind::Scalar => scalar::vertical(source, window, out),
+            Kind::Portable => portable::vertical(source, window, out),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(cpu) => cpu.vertical(source, window, out),
+        }
+    }
+
+    /// Deals a packed row out to three planes.
+    pub(crate) fn split(self, row: &[u8], planes: [&mut [u8]; 3]) {
+        match self.0 {
+            Kind::Scalar | Kind::Portable => scalar::split(row, planes),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(cpu) => cpu.split(row, planes),
+        }
+    }
+
+    /// Packs three planes into a row.
+    pub(crate) fn join(self, planes: [&[u8]; 3], row: &mut [u8]) {
+        match self.0 {
+            Kind::Scalar | Kind::Portable => scalar::join(planes, row),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(cpu) => cpu.join(planes, row),
+        }
+    }
+
+    /// Writes the level of each of `bytes` to `out`, which is as long.
+    pub(crate) fn normalise<T: Element>(self, bytes: &[u8], levels: &Channel<T>, out: &mut [T]) {
+        match self.0 {
+            Kind::Scalar | Kind::Portable => scalar::normalise(bytes, levels, out),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(cpu) => cpu.normalise(bytes, levels, out),
+        }
+    }
+}
+
+impl Default for Backend {
+    fn default() -> Self {
+        Self::available().last().unwrap_or(Self::SCALAR)
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.0 {
+            Kind::Scalar => "scalar",
+            Kind::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(_) => "avx2",
+        })
+    }
+}
+
+/// A horizontal pass, with the working memory that its backend needs.
+pub(crate) struct Horizontal<'a> {
+    taps: &'a Taps,
+    scratch: Scratch,
+}
+
+enum Scratch {
+    Scalar,
+    Portable(Vec<portable::Column>),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(avx2::Avx2, Vec<avx2::ColumnPair>),
+}
+
+impl<'a> Horizontal<'a> {
+    /// SIMD keeps whole windows of a full strip at hand. Past this many columns, which takes a
+    /// picture far wider than tall, that would outweigh the picture.
+    const MOST_COLUMNS: usize = 1 << 15;
+
+    pub fn new(backend: Backend, taps: &'a Taps) -> Result<Self, Error> {
+        let columns = taps.reach(STRIP);
+        let scratch = match backend.0 {
+            Kind::Scalar => Scratch::Scalar,
+            _ if columns > Self::MOST_COLUMNS => Scratch::Scalar,
+            Kind::Portable => Scratch::Portable(filled([0; _], taps.reach(1).next_power_of_two())?),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(cpu) => Scratch::Avx2(cpu, avx2::ColumnPair::ring(columns)?),
+        };
+        Ok(Self { taps, scratch })
+    }
+
+    /// Resamples up to [`STRIP`] packed rows into `out`, which has room for that many lines.
+    /// What it leaves in the padding of a plane, and in unused lines, is arbitrary.
+    pub fn run(&mut self, source: Lines, out: &mut [u8]) {
+        let pitch = out.len() / (3 * STRIP);
+        match &mut self.scratch {
+            Scratch::Scalar => scalar::horizontal(source, self.taps, out, pitch),
+            Scratch::Portable(ring) => portable::horizontal(source, self.taps, ring, out, pitch),
+            #[cfg(target_arch = "x86_64")]
+            Scratch::Avx2(cpu, ring) => cpu.horizontal(source, self.taps, ring, out, pitch),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The definition of each kernel, one sample at a time.
+
+use super::{Lines, Taps, Window, planes};
+use crate::levels::Channel;
+
+pub(super) fn horizontal(source: Lines, taps: &Taps, out: &mut [u8], pitch: usize) {
+    for (&start, line) in source.starts.iter().zip(out.chunks_exact_mut(3 * pitch)) {
+        let row = &source.bytes[start..];
+        for (channel, plane) in planes(line).into_iter().enumerate() {
+            for (x, sample) in plane[..taps.len()].iter_mut().enumerate() {
+                let window = taps.window(x);
+                *sample = weigh(window, window.sources().map(|x| row[3 * x + channel]));
+            }
+        }
+    }
+}
+
+pub(super) fn vertical(source: Lines, window: Window, out: &mut [u8]) {
+    for (x, sample) in out.iter_mut().enumerate() {
+        *sample = weigh(
+            window,
+            source.starts.iter().map(|start| source.bytes[start + x]),
+        );
+    }
+}
+
+fn weigh(window: Window, samples: impl Iterator<Item = u8>) -> u8 {
+    let products = window
+        .taps()
+        .zip(samples)
+        .map(|(tap, sample)| tap * i32::from(sample));
+    window.sample(window.half() + products.sum::<i32>())
+}
+
+#[inline(always)]
+pub(super) fn split(row: &[u8], [red, green, blue]: [&mut [u8]; 3]) {
+    for (((pixel, r), g), b) in row.as_chunks().0.iter().zip(red).zip(green).zip(blue) {
+        [*r, *g, *b] = *pixel;
+    }
+}
+
+#[inline(always)]
+pub(super) fn join([red, green, blue]: [&[u8]; 3], row: &mut [u8]) {
+    for (((pixel, r), g), b) in row
+        .as_chunks_mut()
+        .0
+        .iter_mut()
+        .zip(red)
+        .zip(green)
+        .zip(blue)
+    {
+        *pixel = [*r, *g, *b];
+    }
+}
+
+pub(super) fn normalise<T: Copy>(bytes: &[u8], levels: &Channel<T>, out: &mut [T]) {
+    for (value, &byte) in out.iter_mut().zip(bytes) {
+        *value = levels.table[usize::from(byte)];
+    }
+}

@@ -1,0 +1,121 @@
+use std::array;
+
+use crate::{Element, Profile};
+
+/// The two optional steps that turn a byte into a model's input. The default has both off.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Normalise {
+    /// The `rescale_factor` of transformers, if `do_rescale`.
+    pub rescale: Option<f64>,
+    /// Its `image_mean` and `image_std`, if `do_normalize`.
+    pub mean_std: Option<([f64; 3], [f64; 3])>,
+}
+
+/// The value that each byte of each channel is written as.
+#[derive(Clone, Debug)]
+pub struct Levels<T> {
+    pub(crate) channels: [Channel<T>; 3],
+}
+
+impl<T: Element> Levels<T> {
+    /// The levels that transformers computes on the backend of `profile`, rounding for rounding.
+    pub fn new(normalise: &Normalise, profile: Profile) -> Self {
+        let channels = array::from_fn(|channel| {
+            let steps = Steps::new(normalise, profile, channel);
+            let levels: [f32; 256] = array::from_fn(|byte| steps.level(byte as u8));
+            let formula = steps.formula();
+            let exact = (0..=u8::MAX).zip(levels).all(|(byte, level)| {
+                level.is_finite() && formula.level(byte).to_bits() == level.to_bits()
+            });
+            Channel {
+                table: array::from_fn(|byte| T::from_level(byte as u8, levels[byte])),
+                formula: exact.then_some(formula),
+            }
+        });
+        Self { channels }
+    }
+
+    /// The value of `byte` in `channel`: 0 for red, 1 for green, 2 for blue.
+    ///
+    /// # Panics
+    ///
+    /// If `channel` is above 2.
+    pub fn get(&self, channel: usize, byte: u8) -> T {
+        self.channels[channel].table[usize::from(byte)]
+    }
+}
+
+/// The levels of one channel.
+#[derive(Clone, Debug)]
+pub(crate) struct Channel<T> {
+    pub table: [T; 256],
+    /// The same levels in a form that suits SIMD, if it gave the same bits for all 256 bytes.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    pub formula: Option<Formula>,
+}
+
+/// What both backends come down to: a product rounded to `f32`, a difference and a quotient.
+struct Steps {
+    scale: f64,
+    mean: f32,
+    std: f32,
+}
+
+impl Steps {
+    fn new(normalise: &Normalise, profile: Profile, channel: usize) -> Self {
+        let (mean, std) = match normalise.mean_std {
+            Some((mean, std)) => (mean[channel] as f32, std[channel] as f32),
+            None => (0.0, 1.0),
+        };
+        let scale = normalise.rescale.unwrap_or(1.0);
+        match profile {
+            // NumPy multiplies in `f64`.
+            Profile::Pillow | Profile::Pillow12 => Self { scale, mean, std },
+            // torch narrows the factor first.
+            Profile::Torchvision if normalise.mean_std.is_none() => {
+                let scale = f64::from(scale as f32);
+                Self { scale, mean, std }
+            }
+            // With both steps on, the factor is folded into the mean and the deviation.
+            Profile::Torchvision => {
+                let inverse = (1.0 / scale) as f32;
+                Self {
+                    scale: 1.0,
+                    mean: mean * inverse,
+                    std: std * inverse,
+                }
+            }
+        }
+    }
+
+    fn level(&self, byte: u8) -> f32 {
+        ((f64::from(byte) * self.scale) as f32 - self.mean) / self.std
+    }
+
+    fn formula(&self) -> Formula {
+        let scale = self.scale as f32;
+        let rest = (self.scale - f64::from(scale)) as f32;
+        Formula {
+            scale,
+            rest,
+            mean: self.mean,
+            std: self.std,
+        }
+    }
+}
+
+/// [`Steps`] without `f64`: the factor is `scale + rest`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Formula {
+    pub scale: f32,
+    pub rest: f32,
+    pub mean: f32,
+    pub std: f32,
+}
+
+impl Formula {
+    fn level(self, byte: u8) -> f32 {
+        let byte = f32::from(byte);
+        (byte.mul_add(self.scale, byte * self.rest) - self.mean) / self.std
+    }
+}

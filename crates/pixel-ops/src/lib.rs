@@ -1,0 +1,23 @@
+#![doc = include_str!("../README.md")]
+
+mod buffer;
+mod element;
+mod error;
+mod image;
+mod kernel;
+mod levels;
+mod profile;
+mod resample;
+mod size;
+mod view;
+
+pub use crate::buffer::zeroed;
+pub use crate::element::Element;
+pub use crate::error::Error;
+pub use crate::image::{Alpha, Image};
+pub use crate::kernel::Backend;
+pub use crate::levels::{Levels, Normalise};
+pub use crate::profile::Profile;
+pub use crate::resample::{Filter, Resampler};
+pub use crate::size::Size;
+pub use crate::view::{Layout, View};
