@@ -1,13 +1,20 @@
-//! Token encodings and batches of named tensors.
+#![doc = include_str!("../README.md")]
 
 mod batch;
 mod dtype;
+mod encoding;
+mod offset;
 mod safetensors_file;
 mod side;
 mod tensor;
 
 pub use batch::{Batch, BatchError};
 pub use dtype::Dtype;
+pub use encoding::{
+    ColumnError, Encoding, OffsetError, PadError, PadTo, Padding, Token, Truncation,
+    TruncationError, TruncationStrategy,
+};
+pub use offset::{ByteOffset, CharOffset, Offset};
 pub use side::{ParseSideError, Side};
 pub use tensor::{Element, Tensor};
 pub use {half, ndarray};
