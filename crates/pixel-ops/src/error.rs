@@ -1,3 +1,5 @@
+#[cfg(feature = "decode")]
+use crate::Format;
 use crate::Size;
 
 /// Why a picture, a view or a buffer was refused.
@@ -54,4 +56,66 @@ pub enum Error {
         /// The bytes asked for.
         bytes: u64,
     },
+    /// A file is over one of its [`Limits`](crate::Limits).
+    #[cfg(feature = "decode")]
+    #[error(
+        "the picture has {actual} {counted}, over the limit of {limit}; raise {field} to allow it"
+    )]
+    Limit {
+        /// The field of `Limits` that was passed, such as `max_pixels`.
+        field: &'static str,
+        /// What it counts, in words.
+        counted: &'static str,
+        /// The count in the file, or the count at which reading stopped.
+        actual: u64,
+        /// The value of the field.
+        limit: u64,
+    },
+    /// A file has no byte.
+    #[cfg(feature = "decode")]
+    #[error("the file is empty")]
+    EmptyFile,
+    /// The first bytes are those of no known format.
+    #[cfg(feature = "decode")]
+    #[error("not a JPEG, PNG, WebP, GIF, BMP or TIFF picture: it starts with \"{}\"", start.escape_ascii())]
+    UnknownFormat {
+        /// The first few bytes.
+        start: Vec<u8>,
+    },
+    /// The format is known, such as HEIC, AVIF, PDF or SVG, and is not decoded.
+    #[cfg(feature = "decode")]
+    #[error("{name} is not supported; convert it to PNG or JPEG")]
+    UnsupportedFormat {
+        /// The name of the format.
+        name: &'static str,
+    },
+    /// The file uses a part of its format that is not decoded.
+    #[cfg(feature = "decode")]
+    #[error("this kind of {format} is not supported: {feature}")]
+    UnsupportedFeature {
+        /// The format of the file.
+        format: Format,
+        /// What it uses.
+        feature: String,
+    },
+    /// The data ends before the last pixel.
+    #[cfg(feature = "decode")]
+    #[error("the {format} is truncated: its data ends early")]
+    Truncated {
+        /// The format of the file.
+        format: Format,
+    },
+    /// The file breaks the rules of its format, or made its decoder panic.
+    #[cfg(feature = "decode")]
+    #[error("the {format} is damaged: {reason}")]
+    Damaged {
+        /// The format of the file.
+        format: Format,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// The reader given to [`probe_reader`](crate::probe_reader) failed.
+    #[cfg(feature = "decode")]
+    #[error("the picture could not be read: {0}")]
+    Read(std::io::Error),
 }

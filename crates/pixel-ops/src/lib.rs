@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
 mod buffer;
+#[cfg(feature = "decode")]
+mod decode;
 mod element;
 mod error;
 mod image;
@@ -12,6 +14,8 @@ mod size;
 mod view;
 
 pub use crate::buffer::zeroed;
+#[cfg(feature = "decode")]
+pub use crate::decode::{Format, Header, Limits, decode, probe, probe_reader};
 pub use crate::element::Element;
 pub use crate::error::Error;
 pub use crate::image::{Alpha, Image};

@@ -1,0 +1,139 @@
+//! Turning a picture upright in its own buffer, so that a rotated photo takes no second one.
+
+use crate::buffer::{filled, out_of_memory};
+use crate::{Error, Size};
+
+type Pixel = [u8; 3];
+
+/// The most rows that are transposed at once. They and their copy should stay in the cache.
+const MOST_ROWS: usize = 64;
+
+/// What makes a stored picture upright, in the order of the fields.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Orientation {
+    upside_down: bool,
+    mirrored: bool,
+    transposed: bool,
+}
+
+impl Orientation {
+    /// From the EXIF code. One outside 1 to 8 changes nothing.
+    pub fn from_code(code: u32) -> Self {
+        Self {
+            upside_down: matches!(code, 3 | 4 | 6 | 7),
+            mirrored: matches!(code, 2 | 3 | 7 | 8),
+            transposed: matches!(code, 5..=8),
+        }
+    }
+
+    pub fn upright(self, stored: Size) -> Size {
+        match self.transposed {
+            true => Size::new(stored.height, stored.width),
+            false => stored,
+        }
+    }
+
+    pub fn apply(self, mut rgb: Vec<u8>, stored: Size) -> Result<Vec<u8>, Error> {
+        let (width, height) = (stored.width as usize, stored.height as usize);
+        if self.transposed {
+            self.transpose(&mut rgb, width, height)?;
+            return Ok(rgb);
+        }
+        let mut rows = rgb.as_chunks_mut::<3>().0.chunks_exact_mut(width);
+        while let Some(top) = rows.next() {
+            if self.mirrored {
+                top.reverse();
+            }
+            if self.upside_down
+                && let Some(bottom) = rows.next_back()
+            {
+                if self.mirrored {
+                    bottom.reverse();
+                }
+                top.swap_with_slice(bottom);
+            }
+        }
+        Ok(rgb)
+    }
+
+    /// Transposes each band of rows where it lies, which leaves runs of finished pixels, and then
+    /// moves each run to its place:
+    ///
+    /// ```text
+    /// a b c
+    /// d e f      ad be cf      ad gj
+    /// g h i  ─▶  gj hk il  ─▶  be hk
+    /// j k l                    cf il
+    /// ```
+    fn transpose(self, rgb: &mut Vec<u8>, width: usize, height: usize) -> Result<(), Error> {
+        // A low picture is cut up too, so that the copy of a band stays small beside it.
+        let run = (height / 8).clamp(1, MOST_ROWS);
+        let bands = height.div_ceil(run);
+        let padded = bands * run;
+        let extra = 3 * width * (padded - height);
+        rgb.try_reserve_exact(extra)
+            .map_err(|_| out_of_memory::<u8>(rgb.len() + extra))?;
+        rgb.resize(rgb.len() + extra, 0);
+
+        let mut copy = filled(0, 3 * run * width + 1)?;
+        for band in rgb.chunks_exact_mut(3 * run * width) {
+            copy[..band.len()].copy_from_slice(band);
+            transpose_band(&copy, band, width, run, self.upside_down);
+        }
+        let pixels = rgb.as_chunks_mut::<3>().0;
+        let reversed_if = |reverse, index, len| if reverse { len - 1 - index } else { index };
+        permute(pixels, run, |to| {
+            let band = reversed_if(self.upside_down, to % bands, bands);
+            band * width + reversed_if(self.mirrored, to / bands, width)
+        })?;
+
+        if padded > height {
+            let skipped = if self.upside_down { padded - height } else { 0 };
+            for row in 0..width {
+                let start = row * padded + skipped;
+                pixels.copy_within(start..start + height, row * height);
+            }
+            rgb.truncate(3 * width * height);
+        }
+        Ok(())
+    }
+}
+
+/// Writes each column of `rows`, which has a spare byte at its end, as a run of `out`.
+fn transpose_band(rows: &[u8], out: &mut [u8], width: usize, run: usize, upwards: bool) {
+    let stride = 3 * width as isize;
+    let (first, step) = if upwards {
+        ((run - 1) * 3 * width, -stride)
+    } else {
+        (0, stride)
+    };
+    for (column, out) in out.chunks_exact_mut(3 * run).enumerate() {
+        let mut from = first + 3 * column;
+        // Four bytes move faster than three, and the next pixel overwrites the excess.
+        for to in 0..run - 1 {
+            out[3 * to..3 * to + 4].copy_from_slice(&rows[from..from + 4]);
+            from = from.wrapping_add_signed(step);
+        }
+        out[3 * (run - 1)..].copy_from_slice(&rows[from..from + 3]);
+    }
+}
+
+/// Gives each run of `run` pixels the contents of run number `source(its own number)`.
+fn permute(pixels: &mut [Pixel], run: usize, source: impl Fn(usize) -> usize) -> Result<(), Error> {
+    let mut done = filled(0_u64, (pixels.len() / run).div_ceil(64))?;
+    let mut held = [[0; 3]; MOST_ROWS];
+    for first in 0..pixels.len() / run {
+        if done[first / 64] >> (first % 64) & 1 == 1 {
+            continue;
+        }
+        held[..run].copy_from_slice(&pixels[first * run..][..run]);
+        let (mut to, mut from) = (first, source(first));
+        while from != first {
+            pixels.copy_within(from * run..(from + 1) * run, to * run);
+            done[from / 64] |= 1 << (from % 64);
+            (to, from) = (from, source(from));
+        }
+        pixels[to * run..][..run].copy_from_slice(&held[..run]);
+    }
+    Ok(())
+}
