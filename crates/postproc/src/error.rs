@@ -10,7 +10,8 @@ use encoding_core::TruncationError;
 pub enum TemplateError {
     /// A piece does not follow the syntax.
     #[error(
-        "piece {position} of the {template} template, {piece:?}, is not $A, $B or a special token with an optional :type_id"
+        "piece {position} of the {template} template, {piece:?}, is not $A, $B or a special \
+         token with an optional :type_id"
     )]
     BadPiece {
         /// Which template.
@@ -86,7 +87,8 @@ pub enum ProcessError {
     /// Something other than one sequence or a pair was given. In a sequence of post-processors,
     /// each piece of an earlier template counts as one.
     #[error(
-        "expected one sequence or a pair, but got {count}; each piece of an earlier template counts as one"
+        "expected one sequence or a pair, but got {count}; each piece of \
+         an earlier template counts as one"
     )]
     SequenceCount {
         /// How many there were.

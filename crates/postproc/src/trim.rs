@@ -42,32 +42,42 @@ pub(crate) struct Trim {
 
 impl Trim {
     pub(crate) fn apply<U: Offset>(self, encoding: &mut Encoding<U>, unit: Unit) {
-        encoding.edit_offsets(|tokens, spans| {
-            for (index, token) in tokens.enumerate() {
-                let mut leading = spaces(token.chars());
-                let trailing = spaces(token.chars().rev());
-                let (start, end) = (spans[index].start.get(), spans[index].end.get());
-
-                if self.add_prefix_space && leading == 1 {
-                    // tokenizers 0.23 spares the first token of a text, word or window, whether
-                    // or not its space is real.
-                    let is_first = start == 0 || (index == 0 && !self.follows_special);
-                    if is_first || was_prepended(token, &spans[index], spans.get(index + 1), unit) {
-                        leading = 0;
-                    }
-                }
-                let start = start.saturating_add(leading).min(end);
-                let end = end.checked_sub(trailing).map_or(end, |end| end.max(start));
-                spans[index] = U::new(start)..U::new(end);
+        encoding.edit_offsets(|index, token, spans| {
+            let (mut leading, trailing) = outer_spaces(token);
+            if leading + trailing == 0 {
+                return;
             }
+            let (start, end) = (spans[index].start.get(), spans[index].end.get());
+
+            if self.add_prefix_space && leading == 1 {
+                // tokenizers 0.23 spares the first token of a text, word or window, whether or
+                // not its space is real.
+                let is_first = start == 0 || (index == 0 && !self.follows_special);
+                if is_first || was_prepended(token, &spans[index], spans.get(index + 1), unit) {
+                    leading = 0;
+                }
+            }
+            let start = start.saturating_add(leading).min(end);
+            let end = end.checked_sub(trailing).map_or(end, |end| end.max(start));
+            spans[index] = U::new(start)..U::new(end);
         });
     }
 }
 
-fn spaces(chars: impl Iterator<Item = char>) -> usize {
-    chars
-        .take_while(|&c| c == SPACE || c.is_whitespace())
-        .count()
+/// How many spaces a token starts with, and how many it ends with.
+#[inline]
+fn outer_spaces(token: &str) -> (usize, usize) {
+    // Most tokens are a plain word, with or without one space before it, and need no decoding.
+    let word = token.strip_prefix(SPACE).unwrap_or(token).as_bytes();
+    if [word.first(), word.last()]
+        .iter()
+        .all(|end| end.is_some_and(u8::is_ascii_graphic))
+    {
+        return (usize::from(word.len() < token.len()), 0);
+    }
+    let is_space = |&c: &char| c == SPACE || c.is_whitespace();
+    let leading = token.chars().take_while(is_space).count();
+    (leading, token.chars().rev().take_while(is_space).count())
 }
 
 /// Whether `token` starts with a space that the text does not have.
@@ -84,6 +94,9 @@ fn was_prepended<U: Offset>(
     if rest.is_empty() {
         // It stands on the next token's first character.
         return next.is_some_and(|next| next.start == span.start);
+    }
+    if rest.is_ascii() {
+        return width == rest.len();
     }
     let measure = |char_width| {
         rest.chars()

@@ -52,7 +52,7 @@ impl<U: Offset> Encoding<U> {
     }
 
     /// Adds the tokens of `other`, leaving the overflow windows of both aside.
-    fn append_rows(&mut self, other: &Self, growing_offsets: bool) {
+    pub(super) fn append_rows(&mut self, other: &Self, growing_offsets: bool) {
         for (sequence, tokens) in &other.sequences {
             let tokens = self.len() + tokens.start..self.len() + tokens.end;
             match self.sequences.binary_search_by_key(sequence, |(id, _)| *id) {

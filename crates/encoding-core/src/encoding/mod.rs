@@ -100,7 +100,7 @@ impl<U: Offset> Encoding<U> {
         &self.word_ids
     }
 
-    /// The part of its sequence's text that each token came from: `0..0` for a token that was added.
+    /// Where each token is in its sequence's text: `0..0` for a token that was added.
     pub fn offsets(&self) -> &[Range<U>] {
         &self.offsets
     }
@@ -148,12 +148,14 @@ impl<U: Offset> Encoding<U> {
         self.for_each_window(&mut |window| window.sequences = vec![(sequence, 0..window.len())]);
     }
 
-    /// Calls `edit` once for every window, with its tokens and their offsets to change.
-    pub fn edit_offsets(
-        &mut self,
-        mut edit: impl FnMut(&mut dyn Iterator<Item = &str>, &mut [Range<U>]),
-    ) {
-        self.for_each_window(&mut |window| edit(&mut window.tokens.iter(), &mut window.offsets));
+    /// Calls `edit` for each token of every window, in order, with the token's index in its window,
+    /// its spelling, and that window's offsets to change.
+    pub fn edit_offsets(&mut self, mut edit: impl FnMut(usize, &str, &mut [Range<U>])) {
+        self.for_each_window(&mut |window| {
+            for (index, token) in window.tokens.iter().enumerate() {
+                edit(index, token, &mut window.offsets);
+            }
+        });
     }
 
     fn for_each_window(&mut self, change: &mut impl FnMut(&mut Self)) {

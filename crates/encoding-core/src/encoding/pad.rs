@@ -1,6 +1,7 @@
 //! Filling encodings up to a length, one at a time or as the rows of tensors.
 
 use std::iter::repeat_n;
+use std::mem;
 use std::ops::Range;
 
 use ndarray::Array2;
@@ -92,37 +93,49 @@ impl<U: Offset> Encoding<U> {
         windows.try_for_each(|window| window.pad(length, padding))
     }
 
+    /// Adds `count` padding tokens, or returns `None` and changes nothing if memory runs out.
     fn add_padding(&mut self, count: usize, padding: &Padding) -> Option<()> {
-        // Whatever can fail comes before the first column changes.
-        self.offsets.try_reserve_exact(count).ok()?;
-        self.word_ids.try_reserve_exact(count).ok()?;
-        let mut numbers = [
-            (&mut self.ids, padding.id),
-            (&mut self.type_ids, padding.type_id),
-            (&mut self.special_tokens_mask, 1),
-            (&mut self.attention_mask, 0),
-        ];
-        for (column, _) in &mut numbers {
-            column.try_reserve_exact(count).ok()?;
-        }
-        let at = match padding.side {
-            Side::Left => 0,
-            Side::Right => self.offsets.len(),
-        };
-        self.tokens.try_insert(at, &padding.token, count)?;
-
-        for (column, value) in numbers {
-            column.splice(at..at, repeat_n(value, count));
-        }
-        self.offsets
-            .splice(at..at, repeat_n(Range::default(), count));
-        self.word_ids.splice(at..at, repeat_n(None, count));
-        if padding.side == Side::Left {
-            for (_, tokens) in &mut self.sequences {
-                *tokens = tokens.start + count..tokens.end + count;
+        let text_bytes = padding.token.len().checked_mul(count)?;
+        match padding.side {
+            Side::Right => {
+                self.try_reserve(count, text_bytes)?;
+                self.push_padding(count, padding);
+            }
+            Side::Left => {
+                let mut padded = Self::default();
+                padded.try_reserve(
+                    count + self.len(),
+                    text_bytes.checked_add(self.tokens.byte_len())?,
+                )?;
+                padded.push_padding(count, padding);
+                padded.append_rows(self, false);
+                padded.overflowing = mem::take(&mut self.overflowing);
+                *self = padded;
             }
         }
         Some(())
+    }
+
+    fn push_padding(&mut self, count: usize, padding: &Padding) {
+        let len = self.len() + count;
+        self.ids.resize(len, padding.id);
+        self.type_ids.resize(len, padding.type_id);
+        self.tokens.push_copies(&padding.token, count);
+        self.word_ids.resize(len, None);
+        self.offsets.resize(len, Range::default());
+        self.special_tokens_mask.resize(len, 1);
+        self.attention_mask.resize(len, 0);
+    }
+
+    /// The length comes from the caller, so a failed allocation is an error and not an abort.
+    fn try_reserve(&mut self, tokens: usize, text_bytes: usize) -> Option<()> {
+        self.ids.try_reserve_exact(tokens).ok()?;
+        self.type_ids.try_reserve_exact(tokens).ok()?;
+        self.tokens.try_reserve(tokens, text_bytes).ok()?;
+        self.word_ids.try_reserve_exact(tokens).ok()?;
+        self.offsets.try_reserve_exact(tokens).ok()?;
+        self.special_tokens_mask.try_reserve_exact(tokens).ok()?;
+        self.attention_mask.try_reserve_exact(tokens).ok()
     }
 }
 
@@ -172,11 +185,11 @@ fn stack<'a>(
         .try_reserve_exact(rows.len().checked_mul(length)?)
         .ok()?;
     for row in rows {
-        let fill = repeat_n(i64::from(filler), length - row.len());
+        let fillers = repeat_n(i64::from(filler), length - row.len());
         let row = row.iter().copied().map(i64::from);
         match side {
-            Side::Left => values.extend(fill.chain(row)),
-            Side::Right => values.extend(row.chain(fill)),
+            Side::Left => values.extend(fillers.chain(row)),
+            Side::Right => values.extend(row.chain(fillers)),
         }
     }
     Array2::from_shape_vec(shape, values).ok()

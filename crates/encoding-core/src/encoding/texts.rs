@@ -8,8 +8,9 @@
 //! With a `String` for each token, the allocator would take nearly all the time of padding,
 //! truncating and merging.
 
-use std::fmt;
+use std::collections::TryReserveError;
 use std::ops::Range;
+use std::{fmt, iter};
 
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(super) struct Texts {
@@ -21,6 +22,15 @@ impl Texts {
     pub(super) fn reserve(&mut self, count: usize, bytes: usize) {
         self.ends.reserve(count);
         self.joined.reserve(bytes);
+    }
+
+    pub(super) fn try_reserve(
+        &mut self,
+        count: usize,
+        bytes: usize,
+    ) -> Result<(), TryReserveError> {
+        self.ends.try_reserve_exact(count)?;
+        self.joined.try_reserve_exact(bytes)
     }
 
     /// The length of all texts together.
@@ -43,6 +53,13 @@ impl Texts {
         self.ends.push(self.joined.len());
     }
 
+    pub(super) fn push_copies(&mut self, text: &str, count: usize) {
+        let start = self.joined.len();
+        self.joined.extend(iter::repeat_n(text, count));
+        self.ends
+            .extend((0..count).map(|before| start + (before + 1) * text.len()));
+    }
+
     pub(super) fn append(&mut self, other: &Self) {
         let shift = self.joined.len();
         self.joined.push_str(&other.joined);
@@ -58,22 +75,6 @@ impl Texts {
                 .collect(),
             joined: self.joined[bytes].to_owned(),
         }
-    }
-
-    /// Puts `count` copies of `text` before the text at `index`, or returns `None` and changes
-    /// nothing if memory runs out.
-    pub(super) fn try_insert(&mut self, index: usize, text: &str, count: usize) -> Option<()> {
-        let (start, added) = (self.start(index), text.len().checked_mul(count)?);
-        self.joined.try_reserve_exact(added).ok()?;
-        self.ends.try_reserve_exact(count).ok()?;
-
-        let rest = self.joined.split_off(start);
-        self.joined.extend(std::iter::repeat_n(text, count));
-        self.joined.push_str(&rest);
-        self.ends[index..].iter_mut().for_each(|end| *end += added);
-        let ends = (0..count).map(|copy| start + (copy + 1) * text.len());
-        self.ends.splice(index..index, ends);
-        Some(())
     }
 
     #[inline]

@@ -40,7 +40,8 @@ pub enum TruncationStrategy {
 pub enum TruncationError {
     /// The windows would never advance.
     #[error(
-        "stride {stride} must be less than {window}, the number of tokens of the text that fit in a window"
+        "stride {stride} must be less than {window}, the number of tokens of the text \
+         that fit in a window"
     )]
     StrideTooLarge {
         /// The stride asked for.
@@ -58,7 +59,8 @@ pub enum TruncationError {
     },
     /// Nothing would be left of the one sequence that may be cut.
     #[error(
-        "{excess} tokens must go to fit in {max_length}, but the sequence to truncate is too short: it has {len} and must keep one"
+        "{excess} tokens must go to fit in {max_length}, but the sequence to truncate is too \
+         short: it has {len} and must keep one"
     )]
     SequenceTooShort {
         /// The length of that sequence.
@@ -166,15 +168,15 @@ impl<U: Offset> Encoding<U> {
             return Ok(());
         }
         let step = length - stride;
-        let window = |index: usize| {
+        let mut windows = (0..=(len - length).div_ceil(step)).map(|index| {
             let (near, far) = (index * step, len.min(index * step + length));
             whole.slice(match side {
                 Side::Right => near..far,
                 Side::Left => len - far..len - near,
             })
-        };
-        *self = window(0);
-        self.overflowing = (1..=(len - length).div_ceil(step)).map(window).collect();
+        });
+        *self = windows.next().unwrap_or_default();
+        self.overflowing = windows.collect();
         Ok(())
     }
 

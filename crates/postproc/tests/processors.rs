@@ -1,0 +1,221 @@
+//! Kinds, refusals, and the cases that differ from `tokenizers` on purpose.
+
+use postproc::encoding_core::{
+    ByteOffset, Encoding, Padding, Token, Truncation, TruncationStrategy,
+};
+use postproc::{
+    Bert, ByteLevel, PostProcessor, ProcessError, Roberta, Template, TemplateError, finish,
+};
+use serde_json::{from_value, json};
+
+const TOKENS: [(&str, u32); 2] = [("[CLS]", 101), ("[SEP]", 102)];
+
+/// One token for each letter.
+fn letters(text: &str) -> Encoding {
+    let letters = text.char_indices().filter(|(_, letter)| *letter != ' ');
+    let tokens = letters.zip(0..).map(|((at, letter), word)| Token {
+        id: letter.into(),
+        text: letter.into(),
+        offsets: ByteOffset(at)..ByteOffset(at + 1),
+        word: Some(word),
+    });
+    tokens.collect()
+}
+
+fn template(pair: &str) -> PostProcessor {
+    Template::new("[CLS] $A [SEP]", Some(pair), TOKENS)
+        .unwrap()
+        .into()
+}
+
+#[test]
+fn overflow_windows_take_the_type_ids_of_the_template() {
+    let processor = template("[CLS] $A [SEP] $B:2 [SEP]:2");
+    let truncation = Truncation {
+        strategy: TruncationStrategy::OnlySecond,
+        ..Truncation::new(6)
+    };
+    let pair = finish(
+        Some(&processor),
+        letters("a"),
+        Some(letters("b c d e")),
+        Some(&truncation),
+        true,
+    )
+    .unwrap();
+
+    let [second] = pair.overflowing() else {
+        panic!("expected one overflow window in {pair}")
+    };
+    assert!(
+        second
+            .tokens()
+            .eq(["[CLS]", "a", "[SEP]", "d", "e", "[SEP]"])
+    );
+    assert_eq!(pair.type_ids(), [0, 0, 0, 2, 2, 2]);
+    assert_eq!(second.type_ids(), [0, 0, 0, 2, 2, 2]);
+}
+
+#[test]
+fn padding_in_the_input_stays_masked() {
+    let mut padded = letters("a");
+    padded.pad(2, &Padding::default()).unwrap();
+    let encoding = PostProcessor::from(Bert::default())
+        .process(padded, None, true)
+        .unwrap();
+    assert_eq!(encoding.attention_mask(), [1, 1, 0, 1]);
+    assert_eq!(encoding.special_tokens_mask(), [1, 0, 1, 1]);
+}
+
+#[test]
+fn each_kind_has_its_name() {
+    let processors = [
+        Bert::default().into(),
+        Roberta::default().into(),
+        ByteLevel::default().into(),
+        template("$A $B"),
+        PostProcessor::sequence([]),
+    ];
+    let names = processors.map(|processor| processor.kind().to_string());
+    assert_eq!(
+        names,
+        ["bert", "roberta", "byte_level", "template", "sequence"]
+    );
+}
+
+#[test]
+fn the_defaults_are_those_of_tokenizers() {
+    use tokenizers::processors::{bert, byte_level, roberta};
+    let ours: [PostProcessor; 3] = [
+        Bert::default().into(),
+        Roberta::default().into(),
+        ByteLevel::default().into(),
+    ];
+    let theirs = (
+        bert::BertProcessing::default(),
+        roberta::RobertaProcessing::default(),
+        byte_level::ByteLevel::default(),
+    );
+    assert_eq!(json!(ours), json!(theirs));
+}
+
+#[test]
+fn a_clone_works_on_another_thread() {
+    let processor = PostProcessor::from(Bert::default());
+    let clone = processor.clone();
+    let elsewhere = std::thread::spawn(move || clone.process(letters("a"), None, true));
+    assert_eq!(
+        elsewhere.join().unwrap(),
+        processor.process(letters("a"), None, true)
+    );
+}
+
+#[test]
+fn a_bad_template_is_pointed_at() {
+    for (single, pair, message) in [
+        (
+            "[CLS] $C",
+            "$A $B",
+            r#"piece 2 of the single template, "$C", is not $A, $B or a special token with an optional :type_id"#,
+        ),
+        (
+            "$A",
+            "$A  [SEP]:x $B",
+            r#"piece 2 of the pair template, "[SEP]:x", is not $A, $B or a special token with an optional :type_id"#,
+        ),
+        (
+            "$A",
+            "$A $B [EOS]:1",
+            r#"piece 3 of the pair template, "[EOS]", is not among the special tokens"#,
+        ),
+        ("[CLS]", "$A $B", "the single template leaves out $A"),
+        ("$A", "$A $1", "the pair template leaves out $B"),
+        (
+            "$A $B",
+            "$A $B",
+            "piece 2 of the single template is $B, which only a pair has",
+        ),
+    ] {
+        assert_eq!(
+            Template::new(single, Some(pair), TOKENS)
+                .unwrap_err()
+                .to_string(),
+            message
+        );
+    }
+}
+
+#[test]
+fn bad_json_is_refused_with_its_cause() {
+    let mut uneven = json!(template("$A $B"));
+    uneven["special_tokens"]["[SEP]"]["ids"] = json!([1, 2]);
+    let mut undeclared = json!(template("$A $B"));
+    undeclared["special_tokens"] = json!({});
+
+    for (json, cause) in [
+        (uneven, r#"special token "[SEP]" has 2 ids but 1 tokens"#),
+        (
+            json!({"type": "Sequence", "processors": [undeclared]}),
+            r#""[CLS]", is not among"#,
+        ),
+        (
+            json!({"type": "BertProcessing", "sep": ["[SEP]", 102]}),
+            "missing field `cls`",
+        ),
+        (json!({"type": "Metaspace"}), "unknown variant `Metaspace`"),
+    ] {
+        let message = from_value::<PostProcessor>(json).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn a_faulty_pair_template_in_json_stops_only_pairs() {
+    let mut json = json!(template("$A $B"));
+    json["pair"] = json["single"].clone();
+    let processor: PostProcessor = from_value(json).unwrap();
+
+    assert_eq!(
+        processor.process(letters("a"), None, true).unwrap().ids(),
+        [101, 97, 102]
+    );
+    assert_eq!(
+        processor.process(letters("a"), Some(letters("b")), true),
+        Err(TemplateError::MissingSequence {
+            template: "pair",
+            sequence: 'B'
+        }
+        .into())
+    );
+}
+
+#[test]
+fn a_template_cannot_take_three_pieces() {
+    let twice = PostProcessor::sequence([template("$A $B"), template("$A $B")]);
+    assert_eq!(
+        twice.process(letters("a"), None, true),
+        Err(ProcessError::SequenceCount { count: 3 })
+    );
+}
+
+#[test]
+fn a_length_or_stride_that_cannot_work_is_an_error() {
+    let bert = PostProcessor::from(Bert::default());
+    let message = |max_length, stride| {
+        let truncation = Truncation {
+            stride,
+            ..Truncation::new(max_length)
+        };
+        let result = finish(Some(&bert), letters("abcde"), None, Some(&truncation), true);
+        result.unwrap_err().to_string()
+    };
+    assert_eq!(
+        message(1, 0),
+        "a maximum length of 1 is less than the 2 special tokens to add"
+    );
+    assert_eq!(
+        message(4, 2),
+        "stride 2 must be less than 2, the number of tokens of the text that fit in a window \
+         (a maximum length of 4, with 2 taken by special tokens)"
+    );
+}
