@@ -30,7 +30,6 @@ pub struct View {
 
 /// The order in which the values of a canvas are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Layout {
     /// `[rows, columns, 3, tile.height, tile.width]`. A single tile is plain channels-first.
     Tiles {

@@ -137,3 +137,46 @@ fn permute(pixels: &mut [Pixel], run: usize, source: impl Fn(usize) -> usize) ->
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The stored column and row of an upright pixel, from the EXIF standard's table.
+    fn stored_at(code: u32, x: u32, y: u32, stored: Size) -> (u32, u32) {
+        let (right, bottom) = (stored.width - 1, stored.height - 1);
+        match code {
+            2 => (right - x, y),
+            3 => (right - x, bottom - y),
+            4 => (x, bottom - y),
+            5 => (y, x),
+            6 => (y, bottom - x),
+            7 => (right - y, bottom - x),
+            8 => (right - y, x),
+            _ => (x, y),
+        }
+    }
+
+    #[test]
+    fn turning_in_place_moves_every_pixel_where_the_standard_says() {
+        let sides = [1, 2, 7, 16, 17, 64, 131, 577];
+        let pixel = |(x, y): (u32, u32)| [x as u8, y as u8, (x >> 8 << 4 | y >> 8) as u8];
+        let places =
+            |size: Size| (0..size.height).flat_map(move |y| (0..size.width).map(move |x| (x, y)));
+        for stored in sides
+            .into_iter()
+            .flat_map(|w| sides.map(|h| Size::new(w, h)))
+        {
+            for code in 1..=8 {
+                let orientation = Orientation::from_code(code);
+                let turned = orientation.apply(places(stored).flat_map(pixel).collect(), stored);
+                let expected = places(orientation.upright(stored))
+                    .flat_map(|(x, y)| pixel(stored_at(code, x, y, stored)));
+                assert!(
+                    turned.unwrap().into_iter().eq(expected),
+                    "code {code} on {stored}"
+                );
+            }
+        }
+    }
+}

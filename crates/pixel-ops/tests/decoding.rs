@@ -1,0 +1,300 @@
+//! Files against Pillow, and files that are refused.
+#![cfg(feature = "decode")]
+
+mod common;
+
+use std::fs::File;
+use std::io::{BufReader, Cursor};
+
+use common::{cases, digest, fixture};
+use pixel_ops::{Alpha, Error, Format, Image, Limits, Size, decode, probe, probe_reader};
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+struct Case {
+    name: String,
+    size: (u32, u32),
+    white: String,
+    drop: String,
+}
+
+fn file(name: &str) -> Vec<u8> {
+    std::fs::read(fixture("files").join(name)).unwrap()
+}
+
+fn open(bytes: &[u8]) -> Result<Image<'static>, Error> {
+    decode(bytes, Alpha::White, &Limits::default())
+}
+
+fn find(bytes: &[u8], needle: &[u8]) -> usize {
+    bytes
+        .windows(needle.len())
+        .position(|window| window == needle)
+        .unwrap()
+}
+
+#[track_caller]
+fn refused(bytes: &[u8], limits: Limits, message: &str) {
+    assert_eq!(
+        decode(bytes, Alpha::White, &limits)
+            .unwrap_err()
+            .to_string(),
+        message
+    );
+}
+
+#[test]
+fn every_file_equals_pillow() {
+    let limits = Limits::default();
+    for Case {
+        name,
+        size,
+        white,
+        drop,
+    } in cases("files.jsonl")
+    {
+        let (bytes, size) = (file(&name), Size::new(size.0, size.1));
+        for (alpha, expected) in [(Alpha::White, white), (Alpha::Drop, drop)] {
+            let image =
+                decode(&bytes, alpha, &limits).unwrap_or_else(|why| panic!("{name}: {why}"));
+            assert_eq!(
+                (image.size(), digest(image.as_bytes())),
+                (size, expected),
+                "{name}, {alpha:?}"
+            );
+        }
+        let header = probe(&bytes, &limits).unwrap();
+        assert_eq!(header.size, size, "{name}");
+        let extension = header
+            .format
+            .to_string()
+            .to_lowercase()
+            .replace("jpeg", "jpg");
+        assert!(name.ends_with(&extension), "{name} is no {}", header.format);
+        let reader = BufReader::with_capacity(7, Cursor::new(&bytes));
+        assert_eq!(probe_reader(reader, &limits).unwrap(), header, "{name}");
+    }
+}
+
+#[test]
+fn a_file_cut_anywhere_is_refused_or_whole() {
+    for Case { name, white, .. } in cases("files.jsonl") {
+        let bytes = file(&name);
+        // The cut takes away an orientation that nothing announced.
+        if name == "exif-after-pixels.png" {
+            continue;
+        }
+        for len in (0..bytes.len()).step_by(7) {
+            if let Ok(image) = open(&bytes[..len]) {
+                assert_eq!(digest(image.as_bytes()), white, "{name} cut to {len}");
+            }
+        }
+    }
+}
+
+#[test]
+fn probe_and_decode_agree_on_changed_files() {
+    let limits = Limits {
+        max_pixels: 1 << 14,
+        ..Limits::default()
+    };
+    for Case { name, .. } in cases("files.jsonl") {
+        let whole = file(&name);
+        for at in (0..whole.len().min(200)).step_by(3) {
+            let mut bytes = whole.clone();
+            bytes[at] ^= 1 << (at % 8);
+            if let Ok(image) = decode(&bytes, Alpha::White, &limits) {
+                assert_eq!(
+                    probe(&bytes, &limits).unwrap().size,
+                    image.size(),
+                    "{name} at {at}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_jpeg_that_ends_early_is_refused_even_with_an_end_marker() {
+    for name in [
+        "plain.jpg",
+        "grey.jpg",
+        "cmyk.jpg",
+        "restarts.jpg",
+        "progressive.jpg",
+    ] {
+        let bytes = file(name);
+        for end in [&[][..], &[0xff, 0xd9]] {
+            let outcome = open(&[&bytes[..bytes.len() - 30], end].concat());
+            assert!(
+                matches!(
+                    outcome,
+                    Err(Error::Truncated {
+                        format: Format::Jpeg
+                    })
+                ),
+                "{name}: {outcome:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn other_formats_are_named() {
+    let unknown = "not a JPEG, PNG, WebP, GIF, BMP or TIFF picture: it starts with";
+    refused(b"", Limits::default(), "the file is empty");
+    refused(
+        b"<html>\n<svg></svg>",
+        Limits::default(),
+        &format!("{unknown} \"<html>\\n<svg></sv\""),
+    );
+    for (start, name) in [
+        (&b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"[..], "HEIC"),
+        (b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif", "AVIF"),
+        (b"%PDF-1.7\n", "PDF"),
+        (
+            b"\xef\xbb\xbf<?xml version=\"1.0\"?>\r\n<!-- A logo -->\r\n<svg/>",
+            "SVG",
+        ),
+        (b"\xff\x0a\xfa\x7f", "JPEG XL"),
+    ] {
+        refused(
+            start,
+            Limits::default(),
+            &format!("{name} is not supported; convert it to PNG or JPEG"),
+        );
+    }
+}
+
+#[test]
+fn damage_and_rare_features_are_named() {
+    let mut png = file("palette-8.png");
+    let palette = find(&png, b"PLTE");
+    png[palette + 9] ^= 1;
+    refused(
+        &png,
+        Limits::default(),
+        "the PNG is damaged: its PLTE chunk fails its checksum",
+    );
+
+    let mut png = file("grey-8.png");
+    png[200] ^= 1;
+    assert!(matches!(
+        open(&png),
+        Err(Error::Damaged {
+            format: Format::Png,
+            ..
+        })
+    ));
+
+    let mut jpeg = file("plain.jpg");
+    let frame = find(&jpeg, b"\xff\xc0");
+    jpeg[frame + 6] = 0;
+    refused(
+        &jpeg,
+        Limits::default(),
+        "the JPEG is damaged: its size is 21x0",
+    );
+    jpeg[frame + 4] = 12;
+    refused(
+        &jpeg,
+        Limits::default(),
+        "this kind of JPEG is not supported: 3 components of 12 bits",
+    );
+}
+
+#[test]
+fn each_limit_is_named_with_both_numbers() {
+    let default = Limits::default();
+    let over = |count: &str, limit: u64, field: &str| {
+        format!("the picture has {count}, over the limit of {limit}; raise {field} to allow it")
+    };
+    for name in [
+        "plain.jpg",
+        "plain.png",
+        "lossy-rgb.webp",
+        "plain.gif",
+        "rgb.bmp",
+        "rgb.tiff",
+    ] {
+        let bytes = file(name);
+        let len = bytes.len() as u64;
+        let exact = Limits {
+            max_pixels: 399,
+            max_bytes: len,
+            ..default
+        };
+        decode(&bytes, Alpha::White, &exact).unwrap();
+        refused(
+            &bytes,
+            Limits {
+                max_pixels: 398,
+                ..exact
+            },
+            &over("399 pixels", 398, "max_pixels"),
+        );
+        let message = over(&format!("{len} bytes"), len - 1, "max_bytes");
+        refused(
+            &bytes,
+            Limits {
+                max_bytes: len - 1,
+                ..exact
+            },
+            &message,
+        );
+    }
+
+    let jpeg = file("progressive.jpg");
+    decode(
+        &jpeg,
+        Alpha::White,
+        &Limits {
+            max_scans: 10,
+            ..default
+        },
+    )
+    .unwrap();
+    let (scans, end) = jpeg.split_at(jpeg.len() - 2);
+    let empty_scan = b"\xff\xda\0\x08\x01\x01\0\x01\x3f\0";
+    let bomb = [scans, &empty_scan.repeat(4990), end].concat();
+    refused(&bomb, default, &over("5000 scans", 500, "max_scans"));
+
+    let message = over("1001 or more bytes of metadata", 1000, "max_metadata_bytes");
+    refused(
+        &file("profile.png"),
+        Limits {
+            max_metadata_bytes: 1000,
+            ..default
+        },
+        &message,
+    );
+    for name in ["exif-6.jpg", "exif.png", "exif.webp", "xmp.tiff"] {
+        let outcome = probe(
+            &file(name),
+            &Limits {
+                max_metadata_bytes: 20,
+                ..default
+            },
+        );
+        assert!(
+            matches!(
+                outcome,
+                Err(Error::Limit {
+                    field: "max_metadata_bytes",
+                    ..
+                })
+            ),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_failing_reader_is_reported() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.png");
+    std::fs::write(&path, file("plain.png")).unwrap();
+    let write_only = File::options().write(true).open(path).unwrap();
+    let outcome = probe_reader(BufReader::new(write_only), &Limits::default());
+    assert!(matches!(outcome, Err(Error::Read(_))), "{outcome:?}");
+}
