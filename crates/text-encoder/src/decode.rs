@@ -1,0 +1,82 @@
+//! Tokens to text.
+
+use crate::{
+    Tokenizer,
+    error::{Error, Result},
+};
+
+/// What decoding does with bytes that are not UTF-8, as when the ids end inside a character.
+///
+/// It applies to byte-level and tiktoken vocabularies. The decoders of others always replace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum InvalidUtf8 {
+    /// Writes U+FFFD in their place.
+    #[default]
+    Replace,
+    /// Leaves them out.
+    Ignore,
+    /// Refuses with [`Error::InvalidUtf8`].
+    Strict,
+}
+
+/// How [`Tokenizer::decode_with`] treats ids.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct DecodeOptions {
+    /// Leaves special tokens out.
+    pub skip_special_tokens: bool,
+    /// What becomes of bytes that are not UTF-8.
+    pub invalid_utf8: InvalidUtf8,
+    /// Reads the ids between Qwen-VL's `<img>` and `</img>` as the bytes of a path; see
+    /// [`EncodeOptions::image_pad`](crate::EncodeOptions::image_pad).
+    pub image_pad: bool,
+}
+
+impl Tokenizer {
+    /// The text of `ids`, special tokens included.
+    pub fn decode(&self, ids: &[u32]) -> Result<String> {
+        self.decode_with(ids, &DecodeOptions::default())
+    }
+
+    /// The text of `ids`.
+    pub fn decode_with(&self, ids: &[u32], options: &DecodeOptions) -> Result<String> {
+        let plain = |ids: &[u32]| self.bytes(ids, options.skip_special_tokens);
+        let bytes = match options.image_pad {
+            true => self
+                .0
+                .image_tags
+                .ok_or(Error::NoImageSlots)?
+                .read_slots(ids, plain)?,
+            false => plain(ids)?,
+        };
+        match options.invalid_utf8 {
+            InvalidUtf8::Replace => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+            InvalidUtf8::Ignore => Ok(bytes.utf8_chunks().map(|chunk| chunk.valid()).collect()),
+            InvalidUtf8::Strict => String::from_utf8(bytes).map_err(|error| Error::InvalidUtf8 {
+                at: error.utf8_error().valid_up_to(),
+            }),
+        }
+    }
+
+    /// The bytes that one id or many stand for, which need not be UTF-8.
+    pub fn decode_bytes(&self, ids: &[u32]) -> Result<Vec<u8>> {
+        self.bytes(ids, false)
+    }
+
+    fn bytes(&self, ids: &[u32], skip_special: bool) -> Result<Vec<u8>> {
+        if let Some(&id) = ids.iter().find(|&&id| self.id_to_token(id).is_none()) {
+            return Err(Error::UnknownId {
+                id,
+                vocab_size: self.vocab_size(),
+            });
+        }
+        let kept = ids
+            .iter()
+            .filter(|&&id| !(skip_special && self.is_special(id)));
+        self.0.engine.decode(
+            &kept
+                .map(|&id| (id, self.0.added.get(id)))
+                .collect::<Vec<_>>(),
+        )
+    }
+}

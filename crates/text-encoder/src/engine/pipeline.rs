@@ -1,0 +1,290 @@
+//! The normaliser, splitter, model and decoder of a `tokenizer.json`, run by tokenizers 0.23.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use encoding_core::Side;
+use postproc::PostProcessor;
+use serde::Deserialize;
+use serde_json::{Value, value::RawValue};
+use tokenizers::{
+    Decoder, DecoderWrapper, Model, ModelWrapper, NormalizedString, Normalizer, NormalizerWrapper,
+    OffsetReferential, OffsetType, PreTokenizedString, PreTokenizer, PreTokenizerWrapper,
+    normalizer::Range,
+};
+
+use super::{
+    Engine, Stretch, Tokens,
+    byte_level::{self, Splitter},
+};
+use crate::{
+    added::{AddedToken, Matcher},
+    error::{Error, Result},
+};
+
+/// A `tokenizer.json`, parsed.
+pub(crate) struct TokenizerJson {
+    pub pipeline: Pipeline,
+    pub added: Vec<AddedToken>,
+    pub post_processor: Option<PostProcessor>,
+    pub padding: Option<SavedPadding>,
+    pub truncation: Option<SavedTruncation>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct SavedPadding {
+    direction: tokenizers::PaddingDirection,
+    pub pad_token: String,
+    pub pad_to_multiple_of: Option<usize>,
+}
+
+impl SavedPadding {
+    pub fn side(&self) -> Side {
+        match self.direction {
+            tokenizers::PaddingDirection::Left => Side::Left,
+            tokenizers::PaddingDirection::Right => Side::Right,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct SavedTruncation {
+    pub max_length: usize,
+}
+
+impl TokenizerJson {
+    /// The error is the reason in words, with the line where the parser knows it.
+    pub fn parse(json: &str) -> Result<Self, String> {
+        guarded(|| Self::parse_unguarded(json))
+    }
+
+    fn parse_unguarded(json: &str) -> tokenizers::Result<Self> {
+        #[derive(Deserialize)]
+        struct File<'a> {
+            #[serde(default)]
+            added_tokens: Vec<AddedToken>,
+            normalizer: Option<NormalizerWrapper>,
+            #[serde(default)]
+            pre_tokenizer: Value,
+            #[serde(borrow)]
+            model: &'a RawValue,
+            post_processor: Option<PostProcessor>,
+            decoder: Option<DecoderWrapper>,
+            padding: Option<SavedPadding>,
+            truncation: Option<SavedTruncation>,
+        }
+        #[derive(Deserialize)]
+        struct ModelHead {
+            r#type: Option<String>,
+            dropout: Option<f32>,
+        }
+
+        let file: File = serde_json::from_str(json)?;
+        let in_model = |error| format!("in \"model\": {error}");
+        let head: ModelHead = serde_json::from_str(file.model.get()).map_err(in_model)?;
+        if head.dropout.is_some_and(|rate| rate > 0.0) {
+            return Err("\"dropout\" makes the ids random; set it to null".into());
+        }
+        // Naming the type spares the wrapper from copying the whole vocabulary to find it out.
+        let model = match head.r#type.as_deref() {
+            Some("BPE") => serde_json::from_str(file.model.get()).map(ModelWrapper::BPE),
+            _ => serde_json::from_str(file.model.get()),
+        };
+        let pipeline = Pipeline {
+            splitter: Splitter::recognise(file.normalizer.as_ref(), &file.pre_tokenizer),
+            normaliser: file.normalizer,
+            normalised_tokens: Matcher::new([])?,
+            pre_tokenizer: serde_json::from_value(file.pre_tokenizer)?,
+            model: model.map_err(in_model)?,
+            decoder: file.decoder,
+        };
+        let File {
+            added_tokens: added,
+            post_processor,
+            padding,
+            truncation,
+            ..
+        } = file;
+        Ok(Self {
+            pipeline,
+            added,
+            post_processor,
+            padding,
+            truncation,
+        })
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Pipeline {
+    normaliser: Option<NormalizerWrapper>,
+    normalised_tokens: Matcher,
+    pre_tokenizer: Option<PreTokenizerWrapper>,
+    /// Does the work of the normaliser and the pre-tokenizer when no offset is wanted.
+    splitter: Option<Splitter>,
+    model: ModelWrapper,
+    decoder: Option<DecoderWrapper>,
+}
+
+impl Pipeline {
+    /// Takes on the added tokens that are matched after normalisation.
+    pub fn with_added<'a>(mut self, added: impl Iterator<Item = &'a AddedToken>) -> Result<Self> {
+        let spell = |token: &AddedToken| {
+            let mut spelling = NormalizedString::from(token.content.as_str());
+            guarded(|| self.normalise(&mut spelling)).map_err(Error::engine)?;
+            Ok((spelling.get().to_owned(), token.clone()))
+        };
+        let spellings: Result<Vec<_>> = added
+            .filter(|token| token.is_normalised())
+            .map(spell)
+            .collect();
+        self.normalised_tokens = Matcher::new(spellings?)?;
+        Ok(self)
+    }
+
+    fn normalise(&self, text: &mut NormalizedString) -> tokenizers::Result<()> {
+        self.normaliser
+            .as_ref()
+            .map_or(Ok(()), |normaliser| normaliser.normalize(text))
+    }
+
+    /// Runs every step. The result's offsets count from the returned byte of the whole text.
+    fn run(&self, stretch: &Stretch) -> tokenizers::Result<(PreTokenizedString, usize)> {
+        // `Metaspace` treats a text at offset 0 specially, so a later stretch must not be there.
+        let lead = stretch.range.start.min(1);
+        let origin = stretch.range.start - lead;
+        let padded = NormalizedString::from(format!("{:lead$}{}", "", stretch.text()));
+        let mut text = padded
+            .slice(Range::Original(lead..))
+            .ok_or("an empty stretch")?;
+        self.normalise(&mut text)?;
+
+        let mut words = PreTokenizedString::from(text);
+        if !self.normalised_tokens.is_empty() {
+            words.split(|_, text| self.split_added(&text, stretch))?;
+        }
+        if let Some(pre_tokenizer) = &self.pre_tokenizer {
+            pre_tokenizer.pre_tokenize(&mut words)?;
+        }
+        words.tokenize(|word| self.model.tokenize(word.get()))?;
+        Ok((words, origin))
+    }
+
+    fn split_added(
+        &self,
+        text: &NormalizedString,
+        stretch: &Stretch,
+    ) -> tokenizers::Result<Vec<Split>> {
+        let counts = |token: &AddedToken, found| {
+            let source = text
+                .convert_offsets(Range::Normalized(found))
+                .unwrap_or_default();
+            let start = stretch.range.start;
+            (stretch.counts)(token, start + source.start..start + source.end)
+        };
+        let pieces = self
+            .normalised_tokens
+            .split(text.get(), 0..text.len(), &counts);
+        let cut = |(range, token): (_, Option<&AddedToken>)| {
+            let piece = text
+                .slice(Range::Normalized(range))
+                .ok_or("a cut inside a character")?;
+            let whole = |token: &AddedToken| {
+                vec![tokenizers::Token::new(
+                    token.id,
+                    piece.get().into(),
+                    (0, piece.len()),
+                )]
+            };
+            let tokens = token.map(whole);
+            Ok((piece, tokens))
+        };
+        pieces.into_iter().map(cut).collect()
+    }
+}
+
+type Split = (NormalizedString, Option<Vec<tokenizers::Token>>);
+
+impl Engine for Pipeline {
+    fn ids(&self, stretch: &Stretch, out: &mut Vec<u32>) -> Result<()> {
+        let run = || match &self.splitter {
+            Some(splitter) if self.normalised_tokens.is_empty() => {
+                splitter.words(stretch.text(), |word| {
+                    out.extend(self.model.tokenize(word)?.iter().map(|token| token.id));
+                    Ok(())
+                })
+            }
+            _ => {
+                let encoding = self
+                    .run(stretch)?
+                    .0
+                    .into_encoding(None, 0, OffsetType::None)?;
+                out.extend(encoding.get_ids());
+                Ok(())
+            }
+        };
+        guarded(run).map_err(Error::engine)
+    }
+
+    fn tokens(&self, stretch: &Stretch, out: &mut Tokens) -> Result<()> {
+        let run = || {
+            let (words, origin) = self.run(stretch)?;
+            let first_word = out.word;
+            let count = words
+                .get_splits(OffsetReferential::Original, OffsetType::Byte)
+                .len();
+            let encoding = words.into_encoding(None, 0, OffsetType::Byte)?;
+            for (at, &id) in encoding.get_ids().iter().enumerate() {
+                let (start, end) = encoding.get_offsets()[at];
+                out.word = first_word + encoding.get_word_ids()[at].unwrap_or_default();
+                out.push(
+                    id,
+                    encoding.get_tokens()[at].clone(),
+                    origin + start..origin + end,
+                );
+            }
+            out.word = first_word + u32::try_from(count)?;
+            Ok(())
+        };
+        guarded(run).map_err(Error::engine)
+    }
+
+    fn decode(&self, tokens: &[(u32, Option<&AddedToken>)]) -> Result<Vec<u8>> {
+        let texts = tokens.iter().filter_map(|&(id, added)| {
+            added
+                .map(|token| token.content.clone())
+                .or_else(|| self.id_to_token(id))
+        });
+        match &self.decoder {
+            // The library's decoder would replace invalid UTF-8 before the caller's policy applies.
+            Some(DecoderWrapper::ByteLevel(_)) => {
+                Ok(texts.flat_map(byte_level::bytes_of).collect())
+            }
+            Some(decoder) => guarded(|| decoder.decode(texts.collect()))
+                .map(Vec::from)
+                .map_err(Error::engine),
+            None => Ok(texts.collect::<Vec<_>>().join(" ").into()),
+        }
+    }
+
+    fn token_to_id(&self, token: &str) -> Option<u32> {
+        self.model.token_to_id(token)
+    }
+
+    fn id_to_token(&self, id: u32) -> Option<String> {
+        self.model.id_to_token(id)
+    }
+
+    fn vocab_size(&self) -> usize {
+        self.model.get_vocab_size()
+    }
+}
+
+/// The library panics on some damaged files, and when its regex engine runs out of retries.
+fn guarded<T>(work: impl FnOnce() -> tokenizers::Result<T>) -> Result<T, String> {
+    match panic::catch_unwind(AssertUnwindSafe(work)) {
+        Ok(result) => result.map_err(|error| error.to_string()),
+        Err(panic) => Err(panic
+            .downcast::<String>()
+            .map_or("the engine failed".into(), |text| *text)),
+    }
+}

@@ -1,0 +1,32 @@
+#![doc = include_str!("../README.md")]
+
+mod added;
+mod config;
+mod decode;
+mod encode;
+mod engine;
+mod error;
+mod folder;
+mod load;
+mod marks;
+mod prompt;
+mod qwen_vl;
+mod shield;
+mod specials;
+mod template;
+mod tokenizer;
+mod vocabulary;
+
+pub use encoding_core::{ByteOffset, CharOffset, Encoding, Side, Truncation, TruncationStrategy};
+
+pub use crate::{
+    decode::{DecodeOptions, InvalidUtf8},
+    encode::EncodeOptions,
+    error::Error,
+    folder::Folder,
+    prompt::Prompt,
+    shield::Shield,
+    specials::Specials,
+    template::{ChatTemplate, RenderOptions},
+    tokenizer::{Saved, Tokenizer},
+};

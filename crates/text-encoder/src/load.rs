@@ -1,0 +1,135 @@
+//! From a model folder to a [`Tokenizer`].
+
+use std::{path::PathBuf, sync::Arc};
+
+use encoding_core::{Encoding, Token};
+
+use crate::{
+    Folder, Tokenizer,
+    added::{AddedToken, Matcher},
+    config::Config,
+    engine::{Engine, Ranks, TokenizerJson},
+    error::{Error, Result},
+    qwen_vl::{self, ImageTags},
+    tokenizer::{Parts, Saved},
+    vocabulary::AddedVocabulary,
+};
+
+const JSON_FILE: &str = "tokenizer.json";
+
+impl Tokenizer {
+    /// The files of a model folder that a tokenizer is made from.
+    pub const FILES: [&str; 4] = [
+        JSON_FILE,
+        qwen_vl::FILE,
+        "tokenizer_config.json",
+        "special_tokens_map.json",
+    ];
+
+    /// Loads the tokenizer of the model folder at `path`.
+    pub fn from_path(path: impl Into<PathBuf>) -> Result<Self> {
+        Self::from_folder(&Folder::open(path)?)
+    }
+
+    /// Loads `tokenizer.json`, else Qwen-VL's `qwen.tiktoken`, with `tokenizer_config.json`.
+    pub fn from_folder(folder: &Folder) -> Result<Self> {
+        let config = Config::read(folder)?;
+        let parts = if let Some(json) = folder.text(JSON_FILE)? {
+            let file =
+                TokenizerJson::parse(&json).map_err(|why| folder.malformed(JSON_FILE, why))?;
+            from_json(file, config)?
+        } else if let Some(ranks) = folder.text(qwen_vl::FILE)? {
+            let ranks = Ranks::parse(&ranks, qwen_vl::PATTERN);
+            from_ranks(
+                ranks.map_err(|why| folder.malformed(qwen_vl::FILE, why))?,
+                config,
+            )?
+        } else {
+            return Err(Error::NoVocabulary {
+                folder: folder.path().into(),
+            });
+        };
+        Ok(Self(Arc::new(parts)))
+    }
+}
+
+fn from_json(file: TokenizerJson, mut config: Config) -> Result<Parts> {
+    if let Some(padding) = &file.padding {
+        config.padding_side.get_or_insert(padding.side());
+        config
+            .named
+            .entry("pad_token".into())
+            .or_insert_with(|| padding.pad_token.clone());
+    }
+    let added = gather(file.added, &mut config, &file.pipeline);
+    let pipeline = file.pipeline.with_added(added.iter())?;
+
+    // One token through the post-processor shows what it puts around any text.
+    let stand_in = Token {
+        id: u32::MAX,
+        text: String::new(),
+        offsets: Default::default(),
+        word: None,
+    };
+    let text: Encoding = [stand_in].into_iter().collect();
+    let frame = postproc::finish(file.post_processor.as_ref(), text, None, None, true)?.into_ids();
+    let mut sides = frame.split(|&id| id == u32::MAX).map(Vec::from);
+    let (Some(before), Some(after), None) = (sides.next(), sides.next(), sides.next()) else {
+        return Err(Error::engine(
+            "the post-processor must hold the text exactly once",
+        ));
+    };
+    let saved = Saved {
+        max_length: file.truncation.map(|truncation| truncation.max_length),
+        pad_to_multiple_of: file.padding.and_then(|padding| padding.pad_to_multiple_of),
+    };
+    let parts = assemble(Box::new(pipeline), added, config)?;
+    Ok(Parts {
+        post_processor: file.post_processor,
+        frame: [before, after],
+        saved,
+        ..parts
+    })
+}
+
+fn from_ranks(ranks: Ranks, mut config: Config) -> Result<Parts> {
+    config
+        .named
+        .entry("pad_token".into())
+        .or_insert_with(|| qwen_vl::END_OF_TEXT.into());
+    let added = gather(qwen_vl::special_tokens().collect(), &mut config, &ranks);
+    let image_tags = ImageTags::find(&added);
+    Ok(Parts {
+        image_tags,
+        ..assemble(Box::new(ranks), added, config)?
+    })
+}
+
+/// The vocabulary's own added tokens, then those of the config.
+fn gather(own: Vec<AddedToken>, config: &mut Config, engine: &dyn Engine) -> AddedVocabulary {
+    let mut added = AddedVocabulary::default();
+    for token in own.into_iter().chain(config.added.drain(..)) {
+        added.insert(token, engine);
+    }
+    for token in config.mentioned.drain(..) {
+        if added.id(&token.content).is_none() {
+            added.insert(token, engine);
+        }
+    }
+    added
+}
+
+fn assemble(engine: Box<dyn Engine>, added: AddedVocabulary, config: Config) -> Result<Parts> {
+    let raw = added.iter().filter(|token| !token.is_normalised());
+    Ok(Parts {
+        matcher: Matcher::new(raw.map(|token| (token.content.clone(), token.clone())))?,
+        engine,
+        added,
+        post_processor: None,
+        frame: Default::default(),
+        named: config.named,
+        padding_side: config.padding_side.unwrap_or_default(),
+        saved: Saved::default(),
+        image_tags: None,
+    })
+}

@@ -1,0 +1,174 @@
+//! A rendered chat, and its tokens.
+
+use std::{cell::RefCell, collections::HashSet, ops::Range};
+
+use crate::{
+    Shield, Tokenizer,
+    added::{AddedToken, Counts, Piece},
+    error::{Error, Result},
+    marks,
+};
+
+/// The text that a model reads, which remembers what a user typed and what the template wrote.
+#[derive(Clone, Debug, Default)]
+pub struct Prompt {
+    text: String,
+    shield: Option<Shield>,
+    /// The ends of typed characters that may not be part of a guarded token, in order.
+    typed: Vec<usize>,
+    /// Where the text is cut before it is tokenized, in order.
+    cuts: Vec<usize>,
+    generated: Vec<Range<usize>>,
+}
+
+impl Prompt {
+    /// A finished prompt, in which every special token counts.
+    pub fn trusted(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Takes the marks out of a template's output.
+    pub(crate) fn from_marked(marked: &str, shield: &Shield) -> Self {
+        let mut prompt = Self {
+            shield: Some(shield.clone()),
+            ..Self::default()
+        };
+        let (mut done, mut open) = (0, Vec::new());
+        for (at, mark) in marks::find(marked) {
+            prompt.text.push_str(&marked[done..at]);
+            done = at + mark.len_utf8();
+            let here = prompt.text.len();
+            match mark {
+                marks::TYPED => prompt.typed.push(here),
+                marks::CUT => prompt.cuts.push(here),
+                marks::OPEN => open.push(here),
+                marks::CLOSE => prompt.generated.extend(open.pop().map(|start| start..here)),
+                _ => {
+                    let literal = marks::unescape(&marked[done..]);
+                    prompt.text.extend(literal);
+                    done += usize::from(literal.is_some());
+                }
+            }
+        }
+        prompt.text.push_str(&marked[done..]);
+        prompt
+    }
+
+    /// The text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The byte ranges inside `{% generation %}` blocks, if the template was asked for them.
+    pub fn generated(&self) -> &[Range<usize>] {
+        &self.generated
+    }
+
+    /// Keeps the first `len` bytes. Does nothing if that is not a character boundary.
+    pub fn truncate(&mut self, len: usize) {
+        if self.text.is_char_boundary(len) {
+            self.text.truncate(len);
+            self.cuts.retain(|&cut| cut < len);
+            self.generated
+                .iter_mut()
+                .for_each(|range| *range = range.start.min(len)..range.end.min(len));
+        }
+    }
+
+    /// Whether `token` stands at byte `at` and was not typed by a user.
+    pub fn has_token_at(&self, token: &str, at: usize) -> bool {
+        self.text
+            .get(at..)
+            .is_some_and(|rest| rest.starts_with(token))
+            && !self.is_typed(at..at + token.len())
+    }
+
+    fn is_typed(&self, range: Range<usize>) -> bool {
+        let next = self.typed.partition_point(|&end| end <= range.start);
+        self.typed.get(next).is_some_and(|&end| end <= range.end)
+    }
+
+    fn guards(&self, id: u32) -> bool {
+        self.shield.as_ref().is_some_and(|shield| shield.guards(id))
+    }
+
+    /// A guarded token counts if the template wrote it, letter for letter. One that normalisation
+    /// made out of other characters does not.
+    fn counts(&self, token: &AddedToken, found: Range<usize>) -> bool {
+        !self.guards(token.id)
+            || self
+                .text
+                .get(found.clone())
+                .is_some_and(|text| text.trim() == token.content.trim())
+                && !self.is_typed(found)
+    }
+}
+
+impl Tokenizer {
+    /// The ids of a prompt.
+    pub fn prompt_ids(&self, prompt: &Prompt, add_special_tokens: bool) -> Result<Vec<u32>> {
+        let encode = |pieces: &[Piece], counts: Counts| self.ids_of(&prompt.text, pieces, counts);
+        let ids = self.shielded(prompt, encode, |&id| id)?;
+        Ok(self.framed(ids, add_special_tokens, |id| id))
+    }
+
+    /// The ids of a prompt, each with the bytes of the text that it covers. The tokens of the
+    /// post-processor cover none.
+    pub fn prompt_tokens(
+        &self,
+        prompt: &Prompt,
+        add_special_tokens: bool,
+    ) -> Result<Vec<(u32, Range<usize>)>> {
+        let encode = |pieces: &[Piece], counts: Counts| {
+            Ok(self.tokens_of(&prompt.text, pieces, counts)?.list)
+        };
+        let tokens = self.shielded(prompt, encode, |token| token.id)?;
+        let tokens = tokens
+            .into_iter()
+            .map(|token| (token.id, token.offsets.start.0..token.offsets.end.0));
+        Ok(self.framed(tokens.collect(), add_special_tokens, |id| (id, 0..0)))
+    }
+
+    /// Encodes the prompt, and checks that the engine made no guarded token out of plain text, as
+    /// a Unigram vocabulary that lists one as a word would.
+    fn shielded<T>(
+        &self,
+        prompt: &Prompt,
+        encode: impl FnOnce(&[Piece], Counts) -> Result<Vec<T>>,
+        id_of: impl Fn(&T) -> u32,
+    ) -> Result<Vec<T>> {
+        let (written, typed) = (RefCell::new(Vec::new()), RefCell::new(HashSet::new()));
+        let counts = |token: &AddedToken, found| {
+            let counts = prompt.counts(token, found);
+            match counts {
+                true => written.borrow_mut().push(token.id),
+                false => drop(typed.borrow_mut().insert(token.id)),
+            }
+            counts
+        };
+        let (mut pieces, mut start) = (Vec::new(), 0);
+        for &end in prompt.cuts.iter().chain([&prompt.text.len()]) {
+            pieces.extend(self.0.matcher.split(&prompt.text, start..end, &counts));
+            start = end;
+        }
+        let tokens = encode(&pieces, &counts)?;
+
+        let written = written.into_inner();
+        for id in typed
+            .into_inner()
+            .into_iter()
+            .filter(|&id| Some(id) != self.named_id("unk_token"))
+        {
+            let made = tokens.iter().filter(|token| id_of(token) == id).count();
+            if made > written.iter().filter(|&&other| other == id).count() {
+                return Err(Error::Unspellable {
+                    token: self.id_to_token(id).unwrap_or_default(),
+                });
+            }
+        }
+        Ok(tokens)
+    }
+}

@@ -1,0 +1,105 @@
+//! The tokenizer, and what it knows about its vocabulary.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use encoding_core::Side;
+use postproc::PostProcessor;
+
+use crate::{added::Matcher, engine::Engine, qwen_vl::ImageTags, vocabulary::AddedVocabulary};
+
+/// A model's tokenizer: text to [`Encoding`](encoding_core::Encoding)s or ids, and back.
+///
+/// Cheap to clone and to share between threads.
+#[derive(Clone, Debug)]
+pub struct Tokenizer(pub(crate) Arc<Parts>);
+
+#[derive(Debug)]
+pub(crate) struct Parts {
+    pub engine: Box<dyn Engine>,
+    pub added: AddedVocabulary,
+    /// Finds the added tokens that are matched before normalisation.
+    pub matcher: Matcher,
+    pub post_processor: Option<PostProcessor>,
+    /// The ids that the post-processor puts before and after a single text.
+    pub frame: [Vec<u32>; 2],
+    pub named: BTreeMap<String, String>,
+    pub padding_side: Side,
+    pub saved: Saved,
+    pub image_tags: Option<ImageTags>,
+}
+
+/// Settings that were in force when `tokenizer.json` was saved. The tokenizer never applies them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Saved {
+    /// The length that texts were truncated to.
+    pub max_length: Option<usize>,
+    /// The multiple that batches were padded to.
+    pub pad_to_multiple_of: Option<usize>,
+}
+
+impl Tokenizer {
+    /// The number of tokens, added ones included.
+    pub fn vocab_size(&self) -> usize {
+        self.0.engine.vocab_size() + self.0.added.beyond_engine
+    }
+
+    /// The id of a token, spelt as the vocabulary spells it.
+    ///
+    /// tiktoken's tokens are bytes; they are spelt like those of any byte-level vocabulary, with
+    /// `Ġ` for a space. [`Self::decode_bytes`] gives the bytes themselves.
+    pub fn token_to_id(&self, token: &str) -> Option<u32> {
+        self.0
+            .added
+            .id(token)
+            .or_else(|| self.0.engine.token_to_id(token))
+    }
+
+    /// The token with this id, spelt as the vocabulary spells it.
+    pub fn id_to_token(&self, id: u32) -> Option<String> {
+        self.0
+            .added
+            .get(id)
+            .map(|token| token.content.clone())
+            .or_else(|| self.0.engine.id_to_token(id))
+    }
+
+    /// The special tokens with their ids, in the order of the ids.
+    pub fn special_tokens(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.0
+            .added
+            .iter()
+            .filter(|token| token.special)
+            .map(|token| (token.content.as_str(), token.id))
+    }
+
+    /// Whether this is the id of a special token.
+    pub fn is_special(&self, id: u32) -> bool {
+        self.0.added.get(id).is_some_and(|token| token.special)
+    }
+
+    /// The token that plays a part, such as `"pad_token"`, `"bos_token"` or `"image_token"`.
+    pub fn named_token(&self, name: &str) -> Option<&str> {
+        self.0.named.get(name).map(String::as_str)
+    }
+
+    /// The id of the token that plays a part.
+    pub fn named_id(&self, name: &str) -> Option<u32> {
+        self.token_to_id(self.named_token(name)?)
+    }
+
+    /// The side on which the model expects padding.
+    pub fn padding_side(&self) -> Side {
+        self.0.padding_side
+    }
+
+    /// What adds the special tokens around a text, if anything does.
+    pub fn post_processor(&self) -> Option<&PostProcessor> {
+        self.0.post_processor.as_ref()
+    }
+
+    /// The truncation and padding that `tokenizer.json` was saved with.
+    pub fn saved(&self) -> Saved {
+        self.0.saved
+    }
+}
