@@ -1,0 +1,214 @@
+//! Why a model folder or a request is refused.
+
+use std::{io, path::PathBuf};
+
+use crate::geometry::{self, Size};
+
+/// Why a model folder or a request is refused. Indices count from 0, as in the request's JSON.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The folder, its tokenizer or its template is at fault, or a text could not be tokenized.
+    #[error(transparent)]
+    Text(#[from] text_encoder::Error),
+    /// The model is not of a family that this crate knows.
+    #[error("{}: unknown model family {name}; the known ones are {known}", folder.display())]
+    UnknownFamily {
+        /// The model folder.
+        folder: PathBuf,
+        /// Its `processor_class` or `model_type`.
+        name: String,
+        /// The families there are.
+        known: String,
+    },
+    /// A setting is missing, out of range, or asks for something that is not done here.
+    #[error("{}: {key} {problem}", path.display())]
+    Setting {
+        /// The file.
+        path: PathBuf,
+        /// The setting.
+        key: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// The processor's files and `config.json` disagree, so the model would reject our count.
+    #[error("{key} is {ours} in {} but {theirs} in config.json", path.display())]
+    Disagreement {
+        /// The processor's file.
+        path: PathBuf,
+        /// The setting.
+        key: String,
+        /// Its value there.
+        ours: String,
+        /// Its value in `config.json`.
+        theirs: String,
+    },
+    /// The folder has no chat template.
+    #[error("{} has no chat_template.jinja or chat_template.json", folder.display())]
+    NoTemplate {
+        /// The model folder.
+        folder: PathBuf,
+    },
+    /// An option has a value that cannot be, or does not apply to this model.
+    #[error("{name} {problem}")]
+    Option {
+        /// The option.
+        name: &'static str,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// A request is not JSON.
+    #[error("not valid JSON: {0}")]
+    Json(serde_json::Error),
+    /// A request is not of the documented form.
+    #[error("{at} {problem}")]
+    Request {
+        /// The field, such as `messages[2].content[0].text`.
+        at: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// The chat template leaves out a part of the request.
+    #[error("the chat template leaves out the {what} at {at} (role {role:?})")]
+    LeftOut {
+        /// `message`, `text` or `image`.
+        what: &'static str,
+        /// Where it is in the request.
+        at: String,
+        /// The role of its message.
+        role: String,
+    },
+    /// The prompt and the images disagree.
+    #[error("the prompt has {placeholders} image placeholders but {images} images were given")]
+    PlaceholderCount {
+        /// The image tokens in the prompt.
+        placeholders: usize,
+        /// The images in the request.
+        images: usize,
+    },
+    /// An image cannot be used.
+    #[error("{name}: {cause}")]
+    Image {
+        /// Its path or URL, else its number.
+        name: String,
+        /// Why not.
+        cause: ImageError,
+    },
+    /// A row is longer than the budget, after whatever the overflow policy could do.
+    #[error("{tokens} tokens are over the budget of {budget}{}", remedy.map(|r| format!(", even {r}")).unwrap_or_default())]
+    OverBudget {
+        /// The length of the row.
+        tokens: u64,
+        /// `max_tokens`.
+        budget: usize,
+        /// What was tried.
+        remedy: Option<&'static str>,
+    },
+    /// Labels were asked for, and every one would be -100.
+    #[error("nothing to learn: no assistant message has a token to label")]
+    NothingToLearn,
+    /// The template writes a chat in a way that hides where an assistant's words are.
+    #[error(
+        "cannot find the assistant's words of messages[{message}] in the prompt; mark them with {{% generation %}} in the template"
+    )]
+    TurnNotFound {
+        /// The message.
+        message: usize,
+    },
+    /// One of the [`Limits`](crate::Limits) was passed.
+    #[error("{found} {unit} are over the limit of {limit}; raise {name}")]
+    Limit {
+        /// The field of [`Limits`](crate::Limits).
+        name: &'static str,
+        /// What is counted.
+        unit: &'static str,
+        /// How many there are.
+        found: u64,
+        /// How many there may be.
+        limit: u64,
+    },
+    /// The memory for an output could not be had.
+    #[error("cannot allocate {bytes} bytes of output")]
+    OutOfMemory {
+        /// The size asked for.
+        bytes: u64,
+    },
+    /// A caller's buffer is not the size of `pixel_values`.
+    #[error("the buffer holds {found} values but pixel_values has {expected}")]
+    BufferLength {
+        /// The buffer's length.
+        found: usize,
+        /// The length planned.
+        expected: usize,
+    },
+    /// One request of a batch is refused.
+    #[error("request [{index}]: {cause}")]
+    InBatch {
+        /// Which.
+        index: usize,
+        /// Why.
+        cause: Box<Error>,
+    },
+}
+
+/// Why an image cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ImageError {
+    /// The request names a file or URL, and the processor was given no source for those.
+    #[error("a request may name files and URLs only if the processor has a media source")]
+    NoMediaSource,
+    /// It could not be read or fetched.
+    #[error(transparent)]
+    Read(#[from] io::Error),
+    /// It is damaged, of an unknown format, or over a limit.
+    #[error(transparent)]
+    Pixels(#[from] pixel_ops::Error),
+    /// The model takes no picture of its size.
+    #[error(transparent)]
+    Geometry(#[from] geometry::Error),
+    /// On its way to the model's size it would be larger than any picture may be.
+    #[error(
+        "it would pass through a size of {size}, over the limit of {limit} pixels; raise max_image_pixels"
+    )]
+    TooLargeOnTheWay {
+        /// That size.
+        size: Size,
+        /// The limit in force.
+        limit: u64,
+    },
+    /// The request gives no picture, or only its size.
+    #[error("no picture is given (path, url, image or base64)")]
+    NoPixels,
+    /// The file changed between planning and filling.
+    #[error("it was {planned} when planned and is {found} now")]
+    Changed {
+        /// The size in the plan.
+        planned: Size,
+        /// The size decoded.
+        found: Size,
+    },
+}
+
+impl Error {
+    pub(crate) fn request(at: impl Into<String>, problem: impl Into<String>) -> Self {
+        Self::Request {
+            at: at.into(),
+            problem: problem.into(),
+        }
+    }
+
+    /// Names the request at fault, if there are several.
+    pub(crate) fn in_batch(self, index: usize, of: usize) -> Self {
+        if of > 1 {
+            Self::InBatch {
+                index,
+                cause: Box::new(self),
+            }
+        } else {
+            self
+        }
+    }
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

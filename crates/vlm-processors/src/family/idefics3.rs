@@ -1,0 +1,141 @@
+//! Idefics3 and SmolVLM: tiles marked by row and column, then the whole picture.
+
+use pixel_ops::{Filter, Layout, Size, View};
+
+use super::{Family, Spec, Stacking, Subject, Vision};
+use crate::{
+    error::Result,
+    geometry,
+    recipe::{Recipe, Run, Step, one_tile},
+    settings::{HALVES, SIDES, Settings, SizeRule},
+};
+
+pub(super) const SPEC: Spec = Spec {
+    processor_classes: &["Idefics3Processor", "SmolVLMProcessor"],
+    model_types: &["idefics3", "smolvlm"],
+    image_processors: &["Idefics3ImageProcessor", "SmolVLMImageProcessor"],
+    ..Spec::new("Idefics3 and SmolVLM", load)
+};
+
+const FENCE: &str = "<fake_token_around_image>";
+const WHOLE: &str = "<global-img>";
+const DEFAULT_TILE: u32 = 364;
+
+#[derive(Debug)]
+struct Idefics3 {
+    resize: Option<SizeRule>,
+    splits: bool,
+    tile: u32,
+    tokens_per_tile: u64,
+}
+
+fn load(settings: &Settings) -> Result<Vision> {
+    let image = &settings.image;
+    let size = || {
+        image.size(
+            "size",
+            SizeRule::LongestEdge(4 * DEFAULT_TILE),
+            image.flag("default_to_square", false)?,
+        )
+    };
+    let resize = image.flag("do_resize", true)?.then(size).transpose()?;
+    if let Some(SizeRule::ShortestEdge(_)) = resize {
+        return Err(image.refuse_value("size", "it needs a longest_edge, or a height and a width"));
+    }
+    let default_tile = image
+        .get("max_image_size")
+        .is_none()
+        .then_some(DEFAULT_TILE);
+    let family = Idefics3 {
+        resize,
+        splits: image.flag("do_image_splitting", true)?,
+        tile: image.number(
+            "max_image_size.longest_edge",
+            default_tile,
+            8..=*SIDES.end(),
+        )?,
+        tokens_per_tile: settings
+            .processor
+            .number("image_seq_len", Some(169), SIDES)?
+            .into(),
+    };
+    Ok(Vision {
+        family: Box::new(family),
+        filter: image.filter(Filter::Lanczos)?,
+        normalise: image.normalise(HALVES)?,
+        stacking: Stacking::ByRow {
+            mask: image.flag("do_pad", true)?,
+        },
+    })
+}
+
+impl Idefics3 {
+    fn split(&self, size: Size, resize: Option<SizeRule>) -> Result<Recipe, geometry::Error> {
+        let resized = match resize {
+            Some(SizeRule::LongestEdge(edge)) => geometry::longest_edge(size, edge)?,
+            Some(SizeRule::Exact(size)) => size,
+            _ => size,
+        };
+        let tile = Size::square(self.tile);
+        let canvas = if self.splits {
+            geometry::whole_tiles(resized, self.tile)?
+        } else {
+            tile
+        };
+        let (mut steps, mut views, mut tokens) =
+            (vec![Step::Resize(resized)], Vec::new(), Vec::new());
+        let mut gap = "";
+        if canvas != tile {
+            let (rows, columns) = (canvas.height / self.tile, canvas.width / self.tile);
+            if u64::from(rows) * u64::from(columns) > 1 << 18 {
+                return Err(geometry::Error::Overflow { size });
+            }
+            // The whole picture is taken from the canvas, so it has been resampled three times.
+            steps.push(Step::Resize(canvas));
+            views.push(View::stretched(canvas, Layout::Tiles { tile }));
+            for row in 1..=rows {
+                for column in 1..=columns {
+                    tokens.extend(self.marked(gap, &format!("<row_{row}_col_{column}>")));
+                    gap = "";
+                }
+                gap = "\n";
+            }
+            gap = "\n\n";
+        }
+        views.push(one_tile(tile));
+        tokens.extend(self.marked(gap, WHOLE));
+        tokens.push(Run::Text(FENCE.into()));
+        Ok(Recipe {
+            steps,
+            views,
+            tokens,
+            declared: None,
+        })
+    }
+
+    fn marked(&self, gap: &str, marker: &str) -> [Run; 2] {
+        [
+            Run::Text(format!("{gap}{FENCE}{marker}")),
+            Run::Image(self.tokens_per_tile),
+        ]
+    }
+}
+
+impl Family for Idefics3 {
+    fn recipe(&self, subject: &Subject) -> Result<Recipe, geometry::Error> {
+        self.split(subject.size, self.resize)
+    }
+
+    /// What a `longest_edge` of fewer tiles would give.
+    fn alternatives(&self, subject: &Subject) -> Vec<Recipe> {
+        let Ok(full) = self.recipe(subject) else {
+            return Vec::new();
+        };
+        let Size { width, height } = full.main_view().canvas;
+        let edges = (1..width.max(height) / self.tile)
+            .map(|tiles| SizeRule::LongestEdge(tiles * self.tile));
+        edges
+            .filter_map(|edge| self.split(subject.size, Some(edge)).ok())
+            .collect()
+    }
+}

@@ -1,0 +1,48 @@
+#![cfg_attr(feature = "processor", doc = include_str!("../README.md"))]
+#![cfg_attr(
+    not(feature = "processor"),
+    doc = "Resolution logic and token counts of vision-language models."
+)]
+
+pub mod geometry;
+pub mod grounding;
+
+#[cfg(feature = "processor")]
+mod chat;
+#[cfg(feature = "processor")]
+mod error;
+#[cfg(feature = "processor")]
+mod family;
+#[cfg(feature = "processor")]
+mod fill;
+#[cfg(feature = "processor")]
+mod model;
+#[cfg(feature = "processor")]
+mod options;
+#[cfg(feature = "processor")]
+#[doc(hidden)]
+pub mod parallel;
+#[cfg(feature = "processor")]
+mod plan;
+#[cfg(feature = "processor")]
+mod processor;
+#[cfg(feature = "processor")]
+mod recipe;
+#[cfg(feature = "processor")]
+mod request;
+#[cfg(feature = "processor")]
+mod settings;
+
+#[cfg(feature = "processor")]
+pub use {
+    crate::{
+        error::{Error, ImageError},
+        options::{Limits, Options, Overflow, PixelRange, PixelType},
+        plan::{Notice, Plan, PlannedImage, Row},
+        processor::Processor,
+        request::{ImagePart, ImageSource, LocalMedia, Media, MediaSource, Message, Part, Request},
+    },
+    encoding_core::{Batch, Side, Tensor},
+    pixel_ops::{Alpha, Image, Profile},
+    text_encoder::{Folder, Specials},
+};

@@ -1,0 +1,210 @@
+//! From a folder to everything that is fixed about a model.
+
+use std::{num::NonZeroUsize, path::PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+use text_encoder::{ChatTemplate, Folder, Tokenizer};
+
+use crate::{
+    error::{Error, Result},
+    family::{FAMILIES, Spec, Vision},
+    settings::{self, Section, Settings, whole},
+};
+
+const TEMPLATE_JSON: &str = "chat_template.json";
+const TEMPLATE_JINJA: &str = "chat_template.jinja";
+
+/// The files that are read here, beside the tokenizer's.
+pub(crate) const FILES: [&str; 5] = [
+    settings::MODEL,
+    settings::PROCESSOR,
+    settings::IMAGE,
+    TEMPLATE_JSON,
+    TEMPLATE_JINJA,
+];
+
+/// Keywords of a tokenizer's call which, saved in its config, make transformers give other tensors.
+const UNSUPPORTED_KEYWORDS: [&str; 9] = [
+    "split_special_tokens",
+    "truncation",
+    "is_split_into_words",
+    "return_token_type_ids",
+    "return_overflowing_tokens",
+    "return_special_tokens_mask",
+    "return_offsets_mapping",
+    "return_length",
+    "return_text_replacement_offsets",
+];
+
+#[derive(Debug)]
+pub(crate) struct Model {
+    pub folder: PathBuf,
+    pub spec: &'static Spec,
+    pub vision: Vision,
+    pub tokenizer: Tokenizer,
+    pub template: Option<ChatTemplate>,
+    pub image_token: String,
+    pub image_id: u32,
+    /// The length at which transformers would cut a row, because the tokenizer was saved so.
+    pub saved_max_length: Option<usize>,
+    /// The multiple to which transformers would pad a batch, for the same reason.
+    pub saved_multiple: Option<NonZeroUsize>,
+}
+
+impl Model {
+    pub fn load(folder: &Folder) -> Result<Self> {
+        let settings = Settings::read(folder)?;
+        let spec = identify(&settings, folder)?;
+        check_image_processor(&settings.image, spec)?;
+        check_call_keywords(&settings.tokenizer, spec)?;
+        let vision = (spec.load)(&settings)?;
+
+        let tokenizer = Tokenizer::from_folder(folder)?;
+        let named = tokenizer
+            .named_token("image_token")
+            .or(settings.processor.text("image_token")?);
+        let image_token = named.unwrap_or(spec.image_token).to_owned();
+        let not_a_token = || {
+            settings.tokenizer.refuse(
+                "image_token",
+                format!("{image_token} is not in the vocabulary"),
+            )
+        };
+        let saved = |key| {
+            settings
+                .tokenizer
+                .get(key)
+                .and_then(whole)
+                .and_then(|number| number.try_into().ok())
+        };
+        Ok(Self {
+            folder: folder.path().into(),
+            spec,
+            vision,
+            template: template(folder, &settings, spec)?
+                .map(|text| ChatTemplate::new(&text, &tokenizer))
+                .transpose()?,
+            image_id: tokenizer
+                .token_to_id(&image_token)
+                .ok_or_else(not_a_token)?,
+            image_token,
+            saved_max_length: saved("max_length").or(tokenizer.saved().max_length),
+            saved_multiple: saved("pad_to_multiple_of")
+                .or(tokenizer.saved().pad_to_multiple_of)
+                .and_then(NonZeroUsize::new),
+            tokenizer,
+        })
+    }
+}
+
+/// The family, by the first `processor_class` in the order that transformers looks, else `model_type`.
+fn identify(settings: &Settings, folder: &Folder) -> Result<&'static Spec> {
+    let sections = [
+        &settings.processor,
+        &settings.image,
+        &settings.tokenizer,
+        &settings.model,
+    ];
+    let class = sections
+        .into_iter()
+        .find_map(|section| section.get("processor_class"));
+    let name = class
+        .or(settings.model.get("model_type"))
+        .and_then(Value::as_str);
+    let names = |spec: &Spec| {
+        if class.is_some() {
+            spec.processor_classes
+        } else {
+            spec.model_types
+        }
+    };
+    FAMILIES
+        .into_iter()
+        .find(|spec| name.is_some_and(|name| names(spec).contains(&name)))
+        .ok_or_else(|| {
+            let describe = |spec: &Spec| format!("{} ({})", spec.name, spec.model_types.join(", "));
+            Error::UnknownFamily {
+                folder: folder.path().into(),
+                name: name.map_or(
+                    "(no file gives a processor_class or model_type)".into(),
+                    |name| format!("{name:?}"),
+                ),
+                known: FAMILIES.map(describe).join("; "),
+            }
+        })
+}
+
+fn check_image_processor(image: &Section, spec: &Spec) -> Result<()> {
+    const KEY: &str = "image_processor_type";
+    let known = spec.image_processors;
+    match image
+        .text(KEY)?
+        .map(|class| class.trim_end_matches("Fast").trim_end_matches("Pil"))
+    {
+        _ if known.is_empty() => Ok(()),
+        None if image.is_empty() => {
+            Err(image.refuse(KEY, "is absent: the file is missing or empty"))
+        }
+        Some(class) if !known.contains(&class) => Err(image.refuse_value(
+            KEY,
+            format!("{} is supported with {}", spec.name, known.join(", ")),
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn check_call_keywords(tokenizer: &Section, spec: &Spec) -> Result<()> {
+    let differs = |key: &str, usual: bool| {
+        tokenizer
+            .get(key)
+            .is_some_and(|value| *value != usual && value != "do_not_truncate")
+    };
+    let input_names = tokenizer.get("model_input_names").and_then(Value::as_array);
+    let lists = |name: &str| input_names.map(|names| names.iter().any(|listed| listed == name));
+    let faults = UNSUPPORTED_KEYWORDS
+        .map(|key| (key, differs(key, false)))
+        .into_iter()
+        .chain([
+            ("add_special_tokens", differs("add_special_tokens", true)),
+            (
+                "return_attention_mask",
+                differs("return_attention_mask", true),
+            ),
+            (
+                "return_mm_token_type_ids",
+                differs("return_mm_token_type_ids", spec.has_grid_positions),
+            ),
+            (
+                "padding",
+                tokenizer
+                    .get("padding")
+                    .is_some_and(|padding| padding == "max_length"),
+            ),
+            (
+                "model_input_names",
+                lists("token_type_ids") == Some(true) || lists("attention_mask") == Some(false),
+            ),
+        ]);
+    match faults.into_iter().find(|&(_, at_fault)| at_fault) {
+        Some((key, _)) => Err(tokenizer.refuse_value(key, "it is not supported; remove it")),
+        None => Ok(()),
+    }
+}
+
+/// The processor's template. The one in `tokenizer_config.json` is for text alone, and
+/// transformers does not fall back on it either.
+fn template(folder: &Folder, settings: &Settings, spec: &Spec) -> Result<Option<String>> {
+    #[derive(Deserialize)]
+    struct TemplateFile {
+        chat_template: String,
+    }
+
+    if let Some(inline) = spec.template.or(settings.processor.text("chat_template")?) {
+        return Ok(Some(inline.into()));
+    }
+    match folder.json::<TemplateFile>(TEMPLATE_JSON)? {
+        Some(file) => Ok(Some(file.chat_template)),
+        None => Ok(folder.text(TEMPLATE_JINJA)?.map(String::from)),
+    }
+}

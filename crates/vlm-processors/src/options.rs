@@ -1,0 +1,217 @@
+//! What a caller can choose.
+
+use std::num::NonZeroUsize;
+
+use encoding_core::Side;
+use pixel_ops::{Alpha, Profile};
+use strum::{Display, EnumString, VariantNames};
+use text_encoder::{RenderOptions, Specials};
+
+use crate::error::{Error, Result};
+
+/// The type of the values in `pixel_values`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum PixelType {
+    /// What transformers gives.
+    F32,
+    /// The `f32` rounded to the nearest bfloat16.
+    Bf16,
+    /// The `f32` rounded to the nearest float16.
+    F16,
+    /// The resized picture in the final layout, for normalising on the device.
+    U8,
+}
+
+impl PixelType {
+    pub(crate) fn bytes(self) -> u64 {
+        match self {
+            Self::F32 => 4,
+            Self::Bf16 | Self::F16 => 2,
+            Self::U8 => 1,
+        }
+    }
+}
+
+/// What happens to a chat that is longer than [`Options::max_tokens`]. An image is never cut.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Overflow {
+    /// It is refused.
+    #[default]
+    Error,
+    /// Its images get the largest grids or tilings that fit.
+    ShrinkImages,
+    /// Its oldest exchanges go, with their images. System messages and the last exchange stay.
+    DropTurns,
+}
+
+/// Bounds on the area at which a Qwen2-VL or later model sees a picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PixelRange {
+    /// `min_pixels`: smaller pictures are enlarged.
+    pub min: Option<u64>,
+    /// `max_pixels`: larger pictures are reduced.
+    pub max: Option<u64>,
+}
+
+impl PixelRange {
+    pub(crate) fn or(self, fallback: Self) -> Self {
+        Self {
+            min: self.min.or(fallback.min),
+            max: self.max.or(fallback.max),
+        }
+    }
+
+    /// The bound at fault and what is wrong with it, if anything is.
+    pub(crate) fn fault(self, model_has_range: bool) -> Option<(&'static str, String)> {
+        let given = [("min_pixels", self.min), ("max_pixels", self.max)];
+        let mut given = given
+            .into_iter()
+            .filter_map(|(name, bound)| Some((name, bound?)));
+        match (self.min, self.max) {
+            _ if !model_has_range => given
+                .next()
+                .map(|(name, _)| (name, "applies only to Qwen2-VL and later".into())),
+            (Some(min), Some(max)) if min > max => {
+                Some(("min_pixels", format!("is {min}, above max_pixels of {max}")))
+            }
+            _ => given
+                .find(|&(_, bound)| bound == 0)
+                .map(|(name, _)| (name, "must not be 0".into())),
+        }
+    }
+}
+
+/// How a [`Processor`](crate::Processor) treats requests. The default is what transformers does.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The type of `pixel_values`. By default transformers': `f32`, unless the model neither
+    /// rescales nor normalises.
+    pub dtype: Option<PixelType>,
+    /// Whose pixel arithmetic to match. By default torchvision's, and Pillow's for Qwen-VL.
+    pub resampler: Option<Profile>,
+    /// What becomes of transparency.
+    pub alpha: Alpha,
+    /// Replaces the model's `min_pixels` and `max_pixels`.
+    pub pixels: PixelRange,
+    /// Where shorter rows are padded. By default where the tokenizer says.
+    pub padding_side: Option<Side>,
+    /// Pads rows to at least this length.
+    pub pad_to: Option<usize>,
+    /// Pads rows to a multiple of this length.
+    pub pad_to_multiple_of: Option<NonZeroUsize>,
+    /// The special tokens that count when a request holds them. Grounding markers always do.
+    pub allow_special: Specials,
+    /// The most tokens that a row may have, before padding.
+    pub max_tokens: Option<usize>,
+    /// What happens to a longer one.
+    pub overflow: Overflow,
+    /// Adds `labels`: -100 except for the assistant's words and the token that ends each turn.
+    pub labels: bool,
+    /// Adds `position_ids`, and `rope_deltas` for Qwen2-VL and later.
+    pub positions: bool,
+    /// The most threads that one call uses. By default one for each core.
+    pub threads: Option<NonZeroUsize>,
+    /// What a request may cost.
+    pub limits: Limits,
+}
+
+/// What a request may cost. Each is checked before the memory is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The limits on each image.
+    pub image: pixel_ops::Limits,
+    /// Images in a request: 1,024.
+    pub max_images: u64,
+    /// Bytes of text in a request, tools included: 16 MiB.
+    pub max_text_bytes: u64,
+    /// Bytes of tensors from one call: 4 GiB.
+    pub max_output_bytes: u64,
+    /// The chat template's work and output: see [`RenderOptions::max_steps`].
+    pub max_template_steps: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            image: pixel_ops::Limits::default(),
+            max_images: 1024,
+            max_text_bytes: 16 << 20,
+            max_output_bytes: 4 << 30,
+            max_template_steps: RenderOptions::default().max_steps,
+        }
+    }
+}
+
+impl Limits {
+    /// The names that [`Self::set`] takes, which are those that refusals mention.
+    pub const NAMES: [&str; 8] = [
+        "max_image_pixels",
+        "max_image_bytes",
+        "max_scans",
+        "max_metadata_bytes",
+        "max_images",
+        "max_text_bytes",
+        "max_output_bytes",
+        "max_template_steps",
+    ];
+
+    /// Sets a limit by name.
+    pub fn set(&mut self, name: &str, value: u64) -> Result<()> {
+        match name {
+            "max_image_pixels" => self.image.max_pixels = value,
+            "max_image_bytes" => self.image.max_bytes = value,
+            "max_scans" => self.image.max_scans = value.try_into().unwrap_or(u32::MAX),
+            "max_metadata_bytes" => self.image.max_metadata_bytes = value,
+            "max_images" => self.max_images = value,
+            "max_text_bytes" => self.max_text_bytes = value,
+            "max_output_bytes" => self.max_output_bytes = value,
+            "max_template_steps" => self.max_template_steps = value,
+            _ => {
+                let problem = format!("has no {name:?}; there are {}", Self::NAMES.join(", "));
+                return Err(Error::Option {
+                    name: "limits",
+                    problem,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_request(&self, images: usize, text_bytes: usize) -> Result<()> {
+        check("max_images", "images", images as u64, self.max_images)?;
+        check(
+            "max_text_bytes",
+            "bytes of text",
+            text_bytes as u64,
+            self.max_text_bytes,
+        )
+    }
+
+    pub(crate) fn check_output(&self, bytes: u64) -> Result<()> {
+        check(
+            "max_output_bytes",
+            "bytes of output",
+            bytes,
+            self.max_output_bytes,
+        )
+    }
+}
+
+fn check(name: &'static str, unit: &'static str, found: u64, limit: u64) -> Result<()> {
+    if found > limit {
+        Err(Error::Limit {
+            name,
+            unit,
+            found,
+            limit,
+        })
+    } else {
+        Ok(())
+    }
+}

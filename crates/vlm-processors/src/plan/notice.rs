@@ -1,0 +1,71 @@
+//! What a plan changed or noticed without refusing.
+
+use std::fmt;
+
+/// Something about a row that its caller should hear of. Indices are those of the request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// The oldest exchanges were removed to fit the budget.
+    DroppedTurns {
+        /// The messages removed.
+        messages: Vec<usize>,
+        /// The number of images that went with them.
+        images: usize,
+    },
+    /// An image was given fewer tokens to fit the budget.
+    ShrankImage {
+        /// The image.
+        image: usize,
+        /// The tokens it would have had.
+        from: u64,
+        /// The tokens it has.
+        to: u64,
+    },
+    /// The template ends an assistant's turn with no special token, so the labels cannot teach the
+    /// model to stop there.
+    NoClosingToken {
+        /// The message.
+        message: usize,
+    },
+    /// The request has tools, and the template does not show them to the model.
+    ToolsIgnored,
+    /// A message has tool calls, and the template does not show them to the model.
+    ToolCallsIgnored {
+        /// The message.
+        message: usize,
+    },
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::DroppedTurns { messages, images } => {
+                write!(
+                    f,
+                    "dropped the oldest {} messages and their {images} images to fit the budget",
+                    messages.len()
+                )
+            }
+            Self::ShrankImage { image, from, to } => {
+                write!(
+                    f,
+                    "shrank image [{image}] from {from} to {to} tokens to fit the budget"
+                )
+            }
+            Self::NoClosingToken { message } => write!(
+                f,
+                "the template closes messages[{message}] with no special token, so the labels do not teach the model to stop"
+            ),
+            Self::ToolsIgnored => {
+                write!(f, "the chat template does not show the tools to the model")
+            }
+            Self::ToolCallsIgnored { message } => {
+                write!(
+                    f,
+                    "the chat template does not show the tool calls of messages[{message}] to the model"
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! An image of a request: where it is, then its size, then its pixels.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufReader, Read},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use pixel_ops::{Image, Size};
+
+use super::{Media, MediaSource};
+use crate::{
+    Options, PixelRange,
+    error::{Error, ImageError, Result},
+};
+
+/// A picture in a message.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ImagePart {
+    /// Where it is.
+    pub source: ImageSource,
+    /// Its own bounds, which replace the processor's.
+    pub pixels: PixelRange,
+}
+
+impl ImagePart {
+    /// The picture at `source`, with no bounds of its own.
+    pub fn new(source: impl Into<ImageSource>) -> Self {
+        Self {
+            source: source.into(),
+            pixels: PixelRange::default(),
+        }
+    }
+}
+
+/// Where a picture is.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum ImageSource {
+    /// A path or URL out of a request. Only the processor's [`MediaSource`] may open it.
+    Named(String),
+    /// A file that the caller vouches for.
+    File(PathBuf),
+    /// The bytes of a JPEG, PNG or other file.
+    Encoded(Arc<[u8]>),
+    /// Upright pixels.
+    Decoded(Arc<Image<'static>>),
+    /// The upright size alone, which is enough for a plan.
+    Size(Size),
+    /// Nowhere, which is enough to render the prompt.
+    Absent,
+}
+
+impl From<PathBuf> for ImageSource {
+    fn from(path: PathBuf) -> Self {
+        Self::File(path)
+    }
+}
+
+impl From<&Path> for ImageSource {
+    fn from(path: &Path) -> Self {
+        Self::File(path.into())
+    }
+}
+
+impl From<Vec<u8>> for ImageSource {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::Encoded(bytes.into())
+    }
+}
+
+impl From<&[u8]> for ImageSource {
+    fn from(bytes: &[u8]) -> Self {
+        Self::Encoded(bytes.into())
+    }
+}
+
+impl From<Image<'static>> for ImageSource {
+    fn from(image: Image<'static>) -> Self {
+        Self::Decoded(image.into())
+    }
+}
+
+impl From<Size> for ImageSource {
+    fn from(size: Size) -> Self {
+        Self::Size(size)
+    }
+}
+
+/// An image that has been found and measured. A file stays on disk until its pixels are wanted.
+#[derive(Clone, Debug)]
+pub(crate) struct Picture {
+    pub name: String,
+    pub size: Size,
+    pub pixels: PixelRange,
+    source: ImageSource,
+}
+
+impl Picture {
+    pub fn open(
+        part: &ImagePart,
+        index: usize,
+        media: Option<&dyn MediaSource>,
+        options: &Options,
+    ) -> Result<Self> {
+        let name = match &part.source {
+            ImageSource::Named(name) => name.chars().take(300).collect(),
+            ImageSource::File(path) => path.display().to_string(),
+            _ => format!("image [{index}]"),
+        };
+        match locate(&part.source, media, &options.limits.image) {
+            Ok((source, size)) => Ok(Self {
+                name,
+                size,
+                pixels: part.pixels,
+                source,
+            }),
+            Err(cause) => Err(Error::Image { name, cause }),
+        }
+    }
+
+    pub fn decode(&self, options: &Options) -> Result<Image<'_>, ImageError> {
+        let limits = &options.limits.image;
+        let image = match &self.source {
+            ImageSource::Decoded(image) => image.view(),
+            ImageSource::Encoded(bytes) => pixel_ops::decode(bytes, options.alpha, limits)?,
+            ImageSource::File(path) => {
+                // One byte over the limit is enough for the decoder to refuse a file that grew.
+                let mut file = open_regular(path)?.take(limits.max_bytes.saturating_add(1));
+                let mut bytes = Vec::new();
+                bytes
+                    .try_reserve(file.get_ref().metadata()?.len().min(file.limit()) as usize)
+                    .map_err(io::Error::from)?;
+                file.read_to_end(&mut bytes)?;
+                pixel_ops::decode(&bytes, options.alpha, limits)?
+            }
+            _ => return Err(ImageError::NoPixels),
+        };
+        match image.size() {
+            found if found == self.size => Ok(image),
+            found => Err(ImageError::Changed {
+                planned: self.size,
+                found,
+            }),
+        }
+    }
+
+    pub fn refuse(&self, cause: impl Into<ImageError>) -> Error {
+        Error::Image {
+            name: self.name.clone(),
+            cause: cause.into(),
+        }
+    }
+}
+
+fn locate(
+    source: &ImageSource,
+    media: Option<&dyn MediaSource>,
+    limits: &pixel_ops::Limits,
+) -> Result<(ImageSource, Size), ImageError> {
+    let size = match source {
+        ImageSource::Named(name) => {
+            let found = match media
+                .ok_or(ImageError::NoMediaSource)?
+                .resolve(name, limits.max_bytes)?
+            {
+                Media::File(path) => path.into(),
+                Media::Bytes(bytes) => bytes.into(),
+            };
+            return locate(&found, None, limits);
+        }
+        ImageSource::File(path) => {
+            pixel_ops::probe_reader(BufReader::new(open_regular(path)?), limits)?.size
+        }
+        ImageSource::Encoded(bytes) => pixel_ops::probe(bytes, limits)?.size,
+        ImageSource::Decoded(image) => image.size(),
+        ImageSource::Size(size) => *size,
+        ImageSource::Absent => return Err(ImageError::NoPixels),
+    };
+    Ok((source.clone(), size))
+}
+
+/// Opening a pipe or a device could wait for ever, and neither can be read twice.
+fn open_regular(path: &Path) -> io::Result<File> {
+    if fs::metadata(path)?.is_file() {
+        File::open(path)
+    } else {
+        Err(io::Error::other("not a regular file"))
+    }
+}

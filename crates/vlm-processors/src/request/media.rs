@@ -1,0 +1,91 @@
+//! Who may open the files and URLs that a request names.
+
+use std::{
+    fmt::Debug,
+    io,
+    path::{Component, Path, PathBuf},
+};
+
+/// Turns a path or URL out of a request into a picture's file or bytes.
+///
+/// A request comes from outside, so a processor opens nothing that one names unless it is given a
+/// source through [`Processor::with_media`](crate::Processor::with_media).
+pub trait MediaSource: Debug + Send + Sync {
+    /// Finds `name`. A source that reads the bytes itself must stop after `max_bytes`.
+    fn resolve(&self, name: &str, max_bytes: u64) -> io::Result<Media>;
+}
+
+/// What a [`MediaSource`] found.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Media {
+    /// A file, of which planning reads only the header.
+    File(PathBuf),
+    /// The bytes of a file.
+    Bytes(Vec<u8>),
+}
+
+/// Files in a folder. Takes paths and `file://` URLs, and refuses other URLs.
+#[derive(Clone, Debug)]
+pub struct LocalMedia {
+    root: PathBuf,
+    confined: bool,
+}
+
+impl LocalMedia {
+    /// Files under `root` and no others: `..`, an absolute path or a link cannot lead out of it.
+    ///
+    /// Links are followed when a request is planned, so whoever sends requests must not also be
+    /// able to write to the folder.
+    pub fn confined(root: impl AsRef<Path>) -> io::Result<Self> {
+        Ok(Self {
+            root: root.as_ref().canonicalize()?,
+            confined: true,
+        })
+    }
+
+    /// Any file that the process can read, with relative paths starting at `base`. For requests
+    /// that the caller trusts.
+    pub fn unconfined(base: impl Into<PathBuf>) -> Self {
+        Self {
+            root: base.into(),
+            confined: false,
+        }
+    }
+}
+
+impl MediaSource for LocalMedia {
+    fn resolve(&self, name: &str, _: u64) -> io::Result<Media> {
+        let denied = |why: String| io::Error::new(io::ErrorKind::PermissionDenied, why);
+        let name = name.strip_prefix("file://").unwrap_or(name);
+        if name
+            .split_once("://")
+            .is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphanumeric()))
+        {
+            return Err(denied("it is a URL, and fetching is off".into()));
+        }
+        let path = self.root.join(name);
+        if !self.confined {
+            return Ok(Media::File(path));
+        }
+        // The words are judged first, so that the answer does not tell which files exist outside.
+        let outside = || denied("it is outside the media root".into());
+        let mut steps = path
+            .strip_prefix(&self.root)
+            .map_err(|_| outside())?
+            .components();
+        let depth = steps.try_fold(0usize, |depth, step| match step {
+            Component::ParentDir => depth.checked_sub(1),
+            Component::CurDir => Some(depth),
+            _ => Some(depth + 1),
+        });
+        let real = depth
+            .ok_or_else(outside)
+            .and_then(|_| path.canonicalize())?;
+        if real.starts_with(&self.root) {
+            Ok(Media::File(real))
+        } else {
+            Err(outside())
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A chat with images, as a caller hands it in.
+
+mod image;
+mod media;
+mod parse;
+
+use serde_json::{Map, Value};
+
+pub(crate) use self::image::Picture;
+pub use self::{
+    image::{ImagePart, ImageSource},
+    media::{LocalMedia, Media, MediaSource},
+};
+
+/// One chat, which becomes one row of a batch.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Request {
+    /// The messages, oldest first.
+    pub messages: Vec<Message>,
+    /// Whether the prompt ends by opening an assistant's turn. By default it does, unless the last
+    /// message is the assistant's.
+    pub add_generation_prompt: Option<bool>,
+    /// Ends the prompt inside the last message, for the model to go on with it.
+    pub continue_final_message: bool,
+    /// JSON schemas of the functions that the model may call.
+    pub tools: Option<Vec<Value>>,
+    /// Further variables for the template, such as `enable_thinking`.
+    pub chat_template_kwargs: Map<String, Value>,
+}
+
+/// One turn of a chat.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Message {
+    /// `system`, `user`, `assistant`, `tool`, or whatever else the template knows.
+    pub role: String,
+    /// Text and images. With none, the template sees `""`.
+    pub content: Vec<Part>,
+    /// Whatever else the template may read, such as `tool_calls` or `reasoning_content`.
+    pub fields: Map<String, Value>,
+}
+
+/// A piece of a message.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Part {
+    /// Text, which stays text whatever it holds.
+    Text(String),
+    /// A picture.
+    Image(ImagePart),
+}
+
+impl Request {
+    /// A chat of these messages.
+    pub fn new(messages: impl IntoIterator<Item = Message>) -> Self {
+        Self {
+            messages: messages.into_iter().collect(),
+            ..Self::default()
+        }
+    }
+
+    /// A chat of one message from the user.
+    pub fn user(content: impl IntoIterator<Item = Part>) -> Self {
+        Self::new([Message::new("user", content)])
+    }
+
+    /// The images in order.
+    pub fn images(&self) -> impl Iterator<Item = &ImagePart> {
+        self.messages.iter().flat_map(Message::images)
+    }
+
+    /// The images in order, to be changed.
+    pub fn images_mut(&mut self) -> impl Iterator<Item = &mut ImagePart> {
+        self.messages
+            .iter_mut()
+            .flat_map(|message| &mut message.content)
+            .filter_map(|part| match part {
+                Part::Image(image) => Some(image),
+                Part::Text(_) => None,
+            })
+    }
+
+    /// The bytes of every string that reaches the template.
+    pub(crate) fn text_bytes(&self) -> usize {
+        fn of_fields(fields: &Map<String, Value>) -> usize {
+            fields
+                .iter()
+                .map(|(key, value)| key.len() + of_value(value))
+                .sum()
+        }
+        fn of_value(value: &Value) -> usize {
+            match value {
+                Value::String(text) => text.len(),
+                Value::Array(items) => items.iter().map(of_value).sum(),
+                Value::Object(fields) => of_fields(fields),
+                _ => 1,
+            }
+        }
+        let of_message = |message: &Message| {
+            message.role.len()
+                + of_fields(&message.fields)
+                + message.texts().map(str::len).sum::<usize>()
+        };
+        self.messages.iter().map(of_message).sum::<usize>()
+            + self.tools.iter().flatten().map(of_value).sum::<usize>()
+            + of_fields(&self.chat_template_kwargs)
+    }
+}
+
+impl Message {
+    /// A message from `role`.
+    pub fn new(role: impl Into<String>, content: impl IntoIterator<Item = Part>) -> Self {
+        Self {
+            role: role.into(),
+            content: content.into_iter().collect(),
+            fields: Map::new(),
+        }
+    }
+
+    pub(crate) fn is_assistant(&self) -> bool {
+        self.role == "assistant"
+    }
+
+    pub(crate) fn texts(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.content.iter().filter_map(|part| match part {
+            Part::Text(text) => Some(text.as_str()),
+            Part::Image(_) => None,
+        })
+    }
+
+    pub(crate) fn images(&self) -> impl Iterator<Item = &ImagePart> {
+        self.content.iter().filter_map(|part| match part {
+            Part::Image(image) => Some(image),
+            Part::Text(_) => None,
+        })
+    }
+}
+
+impl Part {
+    /// A piece of text.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::Text(text.into())
+    }
+
+    /// A picture: a [`Path`](std::path::Path), the bytes of a file, an [`Image`](pixel_ops::Image),
+    /// or for planning alone a [`Size`](pixel_ops::Size).
+    pub fn image(source: impl Into<ImageSource>) -> Self {
+        Self::Image(ImagePart::new(source))
+    }
+}
