@@ -1,0 +1,51 @@
+//! The `modelfeed` command. It exits with 0 when done, 1 when it refuses its input, and 2 when it
+//! is used wrongly.
+
+mod encode;
+mod input;
+mod options;
+mod plan;
+mod refusal;
+mod terminal;
+mod tokenize;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Turns chats, images and tabular records into the tensors a model takes, bit for bit as Hugging
+/// Face transformers does.
+#[derive(Parser)]
+#[command(name = "modelfeed", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  modelfeed encode --model ./model --image cat.jpg --prompt 'What is this?' --out cat.safetensors
+  modelfeed plan --model HuggingFaceTB/SmolVLM-256M-Instruct request.json
+  modelfeed tokenize --model google-bert/bert-base-uncased --text 'Hello there'";
+
+#[derive(Subcommand)]
+enum Command {
+    Encode(encode::Args),
+    Plan(plan::Args),
+    Tokenize(tokenize::Args),
+}
+
+fn main() -> ExitCode {
+    let done = match Cli::parse().command {
+        Command::Encode(args) => encode::run(args),
+        Command::Plan(args) => plan::run(args),
+        Command::Tokenize(args) => tokenize::run(args),
+    };
+    match done {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(refusal) => {
+            refusal.report();
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! The flags that several commands share.
+
+use std::{
+    num::{NonZeroU64, NonZeroUsize},
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use modelfeed::{
+    LocalMedia, Model, Options, Processor, Side,
+    vision::{Alpha, Limits, Overflow, PixelRange, PixelType, Profile, Specials},
+};
+use strum::VariantNames;
+
+use crate::refusal::{Naming, Refusal, Result};
+
+#[derive(clap::Args)]
+pub struct ModelArgs {
+    /// A model folder, or a Hugging Face Hub id such as owner/name
+    #[arg(long, value_name = "FOLDER|ID")]
+    model: PathBuf,
+    /// The branch, tag or commit of a model on the Hub
+    #[arg(long)]
+    revision: Option<String>,
+}
+
+impl ModelArgs {
+    pub fn folder(&self) -> Result<PathBuf> {
+        Ok(modelfeed::locate(&self.model, self.revision.as_deref())?)
+    }
+
+    pub fn load(&self) -> Result<Model> {
+        Ok(Model::load(&self.model, self.revision.as_deref())?)
+    }
+
+    /// The processor, for a command that has no meaning for tabular models.
+    pub fn processor(&self, command: &'static str) -> Result<Processor> {
+        match self.load()? {
+            Model::Vision(processor) => Ok(processor),
+            _ => Err(Refusal::NotApplicable {
+                what: command,
+                model: "a tabular model",
+            }),
+        }
+    }
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Chat and image options")]
+pub struct ChatArgs {
+    /// The type of pixel_values; u8 is the resized picture, not normalised [default: f32]
+    #[arg(long, value_parser = choice::<PixelType>())]
+    dtype: Option<PixelType>,
+    /// Whose pixel arithmetic to match [default: torchvision; pillow for Qwen-VL]
+    #[arg(long, value_parser = choice::<Profile>())]
+    resampler: Option<Profile>,
+    /// Whether transparent pictures are put on white or lose their alpha [default: white]
+    #[arg(long, value_parser = choice::<Alpha>())]
+    alpha: Option<Alpha>,
+    /// Enlarge smaller pictures to about this area (Qwen2-VL and later)
+    #[arg(long, value_name = "N")]
+    min_pixels: Option<NonZeroU64>,
+    /// Reduce larger pictures to about this area (Qwen2-VL and later)
+    #[arg(long, value_name = "N")]
+    max_pixels: Option<NonZeroU64>,
+    /// Where shorter rows are padded [default: the tokenizer's]
+    #[arg(long, value_name = "left|right")]
+    padding_side: Option<Side>,
+    /// Pad rows to a multiple of this length
+    #[arg(long, value_name = "N")]
+    pad_to_multiple_of: Option<NonZeroUsize>,
+    /// Special tokens that count when typed in a request: all, or a list with commas
+    #[arg(long, value_name = "all|TOKENS")]
+    allow_special: Vec<Specials>,
+    /// The most tokens that a row may have
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<usize>,
+    /// What happens to a longer row [default: error]
+    #[arg(long, value_parser = choice::<Overflow>(), requires = "max_tokens")]
+    overflow: Option<Overflow>,
+    /// Add labels: -100 except for the assistant's words and the token that ends each turn
+    #[arg(long)]
+    labels: bool,
+    /// Add position_ids, and rope_deltas for Qwen2-VL and later
+    #[arg(long)]
+    positions: bool,
+    #[command(flatten)]
+    media: MediaArgs,
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+struct MediaArgs {
+    /// The folder that image paths start at and may not leave [default: the request's, and they may]
+    #[arg(long, value_name = "FOLDER")]
+    media_root: Option<PathBuf>,
+    /// Let paths and links leave the media root
+    #[arg(long, requires = "media_root")]
+    unconfined: bool,
+    /// Download images given by http(s) URL, from public addresses
+    #[cfg(feature = "fetch")]
+    #[arg(long)]
+    fetch: bool,
+    /// Download from private and loopback addresses too
+    #[cfg(feature = "fetch")]
+    #[arg(long, requires = "fetch")]
+    fetch_private: bool,
+    /// The seconds that one download may take [default: 30]
+    #[cfg(feature = "fetch")]
+    #[arg(long, value_name = "N", requires = "fetch")]
+    fetch_timeout: Option<u32>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Resources")]
+pub struct ResourceArgs {
+    /// The most threads to use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Set a limit, such as max_images=2048; a refusal names the one that was passed
+    #[arg(long, value_name = "NAME=N", value_parser = limit)]
+    limit: Vec<(String, u64)>,
+}
+
+impl ResourceArgs {
+    pub fn limits(&self) -> Result<Limits> {
+        let mut limits = Limits::default();
+        self.limit
+            .iter()
+            .try_for_each(|(name, value)| limits.set(name, *value))?;
+        Ok(limits)
+    }
+}
+
+impl ChatArgs {
+    /// Gives `processor` these options. Image paths start at `base` unless there is a media root.
+    pub fn configure(
+        &self,
+        processor: &Processor,
+        resources: &ResourceArgs,
+        base: &Path,
+    ) -> Result<Processor> {
+        let mut options = Options::default();
+        options.dtype = self.dtype;
+        options.resampler = self.resampler;
+        options.alpha = self.alpha.unwrap_or_default();
+        options.pixels = PixelRange {
+            min: self.min_pixels.map(u64::from),
+            max: self.max_pixels.map(u64::from),
+        };
+        options.padding_side = self.padding_side;
+        options.pad_to_multiple_of = self.pad_to_multiple_of;
+        options.allow_special = self
+            .allow_special
+            .iter()
+            .cloned()
+            .fold(Specials::None, Specials::union);
+        options.max_tokens = self.max_tokens;
+        options.overflow = self.overflow.unwrap_or_default();
+        options.labels = self.labels;
+        options.positions = self.positions;
+        options.threads = resources.threads;
+        options.limits = resources.limits()?;
+        self.media.attach(&processor.with_options(options)?, base)
+    }
+}
+
+impl MediaArgs {
+    fn attach(&self, processor: &Processor, base: &Path) -> Result<Processor> {
+        let files = match &self.media_root {
+            Some(root) if self.unconfined => LocalMedia::unconfined(root),
+            Some(root) => LocalMedia::confined(root).naming(root.display())?,
+            None => LocalMedia::unconfined(base),
+        };
+        #[cfg(feature = "fetch")]
+        if self.fetch {
+            let mut fetch = modelfeed::Fetch::default().or(files);
+            if self.fetch_private {
+                fetch = fetch.with_address_rule(|_| true);
+            }
+            if let Some(seconds) = self.fetch_timeout {
+                fetch = fetch.with_timeout(std::time::Duration::from_secs(seconds.into()));
+            }
+            return Ok(processor.with_media(fetch));
+        }
+        Ok(processor.with_media(files))
+    }
+}
+
+/// Parses one of an enum's names, and lists them in the help.
+fn choice<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
+}
+
+fn limit(text: &str) -> Result<(String, u64), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=N")?;
+    let value = value
+        .parse()
+        .map_err(|_| format!("{value:?} is not a whole number"))?;
+    Limits::default()
+        .set(name, value)
+        .map_err(|error| error.to_string())?;
+    Ok((name.into(), value))
+}

@@ -1,0 +1,60 @@
+//! Why a command gives up.
+
+use std::{fmt::Display, io};
+
+use modelfeed::vision::Limits;
+
+use crate::terminal;
+
+pub type Result<T, E = Refusal> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error(transparent)]
+    Model(#[from] modelfeed::Error),
+    #[error(transparent)]
+    Vision(#[from] modelfeed::vision::Error),
+    #[error(transparent)]
+    Text(#[from] modelfeed::text::Error),
+    #[error(transparent)]
+    Tabular(#[from] modelfeed::tabular::Error),
+    #[error(transparent)]
+    Save(#[from] modelfeed::encoding::BatchError),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("{what} does not apply to {model}")]
+    NotApplicable {
+        what: &'static str,
+        model: &'static str,
+    },
+    #[error("{name}: {cause}")]
+    In { name: String, cause: Box<Refusal> },
+}
+
+impl Refusal {
+    /// Writes the refusal to standard error, with the flag that lifts it if there is one.
+    pub fn report(&self) {
+        let message = self.to_string();
+        terminal::tell("error", &message);
+        if let Some(name) = Limits::NAMES
+            .iter()
+            .find(|name| message.contains(&format!("raise {name}")))
+        {
+            terminal::tell("help", format!("pass --limit {name}=N"));
+        }
+    }
+}
+
+pub trait Naming<T> {
+    /// Says which file a refusal is about.
+    fn naming(self, name: impl Display) -> Result<T>;
+}
+
+impl<T, E: Into<Refusal>> Naming<T> for Result<T, E> {
+    fn naming(self, name: impl Display) -> Result<T> {
+        self.map_err(|cause| Refusal::In {
+            name: name.to_string(),
+            cause: Box::new(cause.into()),
+        })
+    }
+}

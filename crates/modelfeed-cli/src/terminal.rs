@@ -1,0 +1,43 @@
+//! Output for people.
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+};
+
+use unicode_width::UnicodeWidthStr;
+
+/// Writes a result to standard output. A reader that has seen enough, such as `head`, is no error.
+pub fn print(text: impl Display) -> io::Result<()> {
+    match writeln!(io::stdout().lock(), "{}", text.to_string().trim_end()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}
+
+/// Writes a note or an error to standard error, where a failure has nowhere left to be reported.
+pub fn tell(kind: &str, message: impl Display) {
+    let _ = writeln!(io::stderr().lock(), "{kind}: {message}");
+}
+
+/// Lines of cells in aligned columns, under a header.
+pub fn table<const N: usize>(
+    header: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let rows: Vec<_> = [header.map(String::from)].into_iter().chain(rows).collect();
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter()
+            .map(|row| row[column].width())
+            .max()
+            .unwrap_or(0)
+    });
+    let line = |row: &[String; N]| {
+        let cells = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.width() + 2)));
+        cells.collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
