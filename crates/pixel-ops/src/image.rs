@@ -4,7 +4,19 @@ use std::fmt;
 use crate::{Error, Size, zeroed};
 
 /// What becomes of transparency.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Alpha {
     /// Composite on white, as transformers does with a Pillow image.

@@ -1,7 +1,19 @@
 use crate::Size;
 
 /// Whose arithmetic to reproduce. The libraries round differently, so their bytes differ slightly.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Profile {
     /// torchvision 0.29 on the CPU, the default backend of transformers.
@@ -10,6 +22,7 @@ pub enum Profile {
     /// Pillow 13, under the PIL backend of transformers.
     Pillow,
     /// Pillow 12.3, which differs from 13 only in which axis it resamples first.
+    #[strum(serialize = "pillow-12")]
     Pillow12,
 }
 

@@ -65,7 +65,7 @@ pub fn decode(bytes: &[u8], alpha: Alpha, limits: &Limits) -> Result<Image<'stat
     let pixels = guarded(format, || match format {
         Format::Jpeg => jpeg::pixels(bytes, size, limits),
         Format::Png => png::pixels(bytes, size, alpha),
-        Format::WebP => webp::pixels(bytes, size, alpha),
+        Format::WebP => webp::pixels(bytes, size, alpha, limits),
         Format::Gif => gif::pixels(bytes, size, alpha),
         Format::Bmp => bmp::pixels(bytes, size, alpha),
         Format::Tiff => tiff::pixels(bytes, size, alpha, limits),

@@ -6,38 +6,56 @@ use std::io::{BufRead, Cursor, Seek};
 use image_webp::{DecodingError, WebPDecoder};
 
 use super::colour::Colour;
-use super::fault::check_room;
-use super::{Fault, Stored, metadata};
+use super::fault::{check_room, check_size};
+use super::{Fault, Stored, metadata, read_array, read_vec};
 use crate::buffer::copied;
 use crate::{Alpha, Limits, Size, zeroed};
 
-pub(super) fn header(reader: impl BufRead + Seek, limits: &Limits) -> Result<Stored, Fault> {
-    let mut decoder = WebPDecoder::new(reader)?;
-    decoder.set_memory_limit(limits.metadata_room());
-    let within_limit = |chunk| match chunk {
-        Err(DecodingError::MemoryLimitExceeded) => Err(Fault::from(limits.too_much_metadata(0))),
-        chunk => Ok(chunk?),
-    };
-    let exif: Option<Vec<u8>> = within_limit(decoder.exif_metadata())?;
-    let xmp = within_limit(decoder.xmp_metadata())?;
-    let (width, height) = decoder.dimensions();
-    let orientation = metadata::orientation(exif.as_deref(), xmp.as_deref());
+/// Where the flags of an extended file are, and two of them.
+const FLAGS_AT: usize = 20;
+const HAS_EXIF: u8 = 8;
+const HAS_XMP: u8 = 4;
+
+/// What the chunks of an extended file say.
+struct Extended {
+    stored: Stored,
+    /// Where the flags of the first frame of an animation are.
+    frame_flags_at: Option<usize>,
+}
+
+pub(super) fn header(mut reader: impl BufRead + Seek, limits: &Limits) -> Result<Stored, Fault> {
+    if let Some(extended) = read_extended(&mut reader, limits)? {
+        return Ok(extended.stored);
+    }
+    reader.rewind()?;
+    let (width, height) = WebPDecoder::new(reader)?.dimensions();
     Ok(Stored {
         size: Size::new(width, height),
-        orientation,
+        orientation: Default::default(),
     })
 }
 
-pub(super) fn pixels(bytes: &[u8], size: Size, alpha: Alpha) -> Result<Vec<u8>, Fault> {
+pub(super) fn pixels(
+    bytes: &[u8],
+    size: Size,
+    alpha: Alpha,
+    limits: &Limits,
+) -> Result<Vec<u8>, Fault> {
     let mut bytes = Cow::Borrowed(bytes);
-    // libwebp copies the first frame to the canvas. This decoder would blend it, and round.
-    if let Some(flags) = first_frame_flags(&bytes) {
-        const DO_NOT_BLEND: u8 = 2;
+    if let Some(extended) = read_extended(&mut Cursor::new(&bytes), limits)? {
         let mut changed = copied(&bytes)?;
-        changed[flags] |= DO_NOT_BLEND;
+        // The decoder refuses a file whose metadata was stripped with these flags left on.
+        changed[FLAGS_AT] &= !(HAS_EXIF | HAS_XMP);
+        // libwebp copies the first frame to the canvas. The decoder would blend it, and round.
+        if let Some(flags) = extended.frame_flags_at.and_then(|at| changed.get_mut(at)) {
+            const DO_NOT_BLEND: u8 = 2;
+            *flags |= DO_NOT_BLEND;
+        }
         bytes = Cow::Owned(changed);
     }
     let mut decoder = WebPDecoder::new(Cursor::new(bytes))?;
+    let (width, height) = decoder.dimensions();
+    check_size(size, Size::new(width, height))?;
     let channels = if decoder.has_alpha() { 4 } else { 3 };
     let mut pixels = zeroed(size.values(channels)?)?;
     // The decoder's own planes: an animation has a frame and a canvas too.
@@ -46,17 +64,64 @@ pub(super) fn pixels(bytes: &[u8], size: Size, alpha: Alpha) -> Result<Vec<u8>, 
     Ok(Colour::Channels(channels as usize, alpha).into_rgb(pixels))
 }
 
-/// Where the flags of the first frame of an animation are.
-fn first_frame_flags(bytes: &[u8]) -> Option<usize> {
-    let mut at = 12;
-    loop {
-        let chunk = bytes.get(at..)?.first_chunk::<24>()?;
-        if chunk.starts_with(b"ANMF") {
-            return Some(at + 23);
-        }
-        let len = u32::from_le_bytes(*chunk[4..].first_chunk()?) as usize;
-        at = (at + 8 + len % 2).checked_add(len)?;
+/// Walks the chunks, unless this is a simple file, which is one chunk of pixels.
+fn read_extended(
+    reader: &mut (impl BufRead + Seek),
+    limits: &Limits,
+) -> Result<Option<Extended>, Fault> {
+    let (_, riff_len) = chunk_header(reader)?;
+    reader.seek_relative(4)?;
+    let (kind, len) = chunk_header(reader)?;
+    if &kind != b"VP8X" {
+        return Ok(None);
     }
+    if len != 10 {
+        return Err(Fault::damaged(format_args!(
+            "its VP8X chunk has {len} bytes"
+        )));
+    }
+    let [flags, _, _, _, w0, w1, w2, h0, h1, h2] = read_array(reader)?;
+    let size = Size::new(
+        u32::from_le_bytes([w0, w1, w2, 0]) + 1,
+        u32::from_le_bytes([h0, h1, h2, 0]) + 1,
+    );
+
+    let (mut exif, mut xmp, mut frame_flags_at) = (None, None, None);
+    let (mut at, mut metadata_bytes) = (FLAGS_AT as u64 + len, 0);
+    while at <= riff_len {
+        let (kind, len) = chunk_header(reader)?;
+        let mut unread = len + len % 2;
+        let body_at = at + 8;
+        at = body_at + unread;
+        let wanted = match &kind {
+            b"EXIF" if flags & HAS_EXIF != 0 => Some(&mut exif),
+            b"XMP " if flags & HAS_XMP != 0 => Some(&mut xmp),
+            b"ANMF" => {
+                frame_flags_at.get_or_insert(body_at as usize + 15);
+                None
+            }
+            _ => None,
+        };
+        if let Some(place @ None) = wanted {
+            metadata_bytes += len;
+            limits.check_metadata(metadata_bytes)?;
+            *place = Some(read_vec(reader, len)?);
+            unread -= len;
+        }
+        reader.seek_relative(unread as i64)?;
+    }
+    let orientation = metadata::orientation(exif.as_deref(), xmp.as_deref());
+    Ok(Some(Extended {
+        stored: Stored { size, orientation },
+        frame_flags_at,
+    }))
+}
+
+fn chunk_header(reader: &mut impl BufRead) -> Result<([u8; 4], u64), Fault> {
+    Ok((
+        read_array(reader)?,
+        u32::from_le_bytes(read_array(reader)?).into(),
+    ))
 }
 
 impl From<DecodingError> for Fault {

@@ -1,9 +1,18 @@
 //! JPEG: the markers are read here, and the pixels by libjpeg-turbo or its Rust port.
 
-mod engine;
+#[cfg(feature = "turbojpeg")]
+mod original;
+#[cfg(not(feature = "turbojpeg"))]
+mod planes;
+#[cfg(not(feature = "turbojpeg"))]
+mod port;
 
 use std::io::{BufRead, Cursor, Seek};
 
+#[cfg(feature = "turbojpeg")]
+use self::original::decode;
+#[cfg(not(feature = "turbojpeg"))]
+use self::port::decode;
 use super::colour::Colour;
 use super::metadata::{self, EXIF_PREFIX};
 use super::{Fault, Stored, read_array, read_vec};
@@ -28,13 +37,12 @@ pub(super) fn header(mut reader: impl BufRead + Seek, limits: &Limits) -> Result
 pub(super) fn pixels(bytes: &[u8], size: Size, limits: &Limits) -> Result<Vec<u8>, Fault> {
     let mut reader = Cursor::new(bytes);
     let (frame, first_scan) = read_frame(&mut reader, limits)?;
-    super::fault::check_size(size, frame.stored.size)?;
     check_scans(&mut reader, &frame, first_scan, limits)?;
     if frame.components < 4 {
-        return engine::decode(bytes, size, 3);
+        return decode(bytes, size, 3);
     }
     // Like Pillow, take every four-component JPEG to be inverted, as Adobe writes them.
-    let mut cmyk = engine::decode(bytes, size, 4)?;
+    let mut cmyk = decode(bytes, size, 4)?;
     cmyk.iter_mut().for_each(|ink| *ink = !*ink);
     Ok(Colour::Cmyk.into_rgb(cmyk))
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use tiff::ColorType;
+use tiff::decoder::ChunkType;
 use tiff::tags::Tag;
 
 use super::{Page, photometric};
@@ -66,8 +67,12 @@ impl SampleChunks {
         let (planes, samples) = if planar { (samples, 1) } else { (1, samples) };
         let (chunk_width, chunk_height) = page.chunk_dimensions();
         let chunk = Size::new(chunk_width.min(size.width), chunk_height.min(size.height));
-        let chunk_len = (chunk.width as usize * samples * usize::from(bits)).div_ceil(8)
-            * chunk.height as usize;
+        // The decoder wants room for a whole tile, even where the picture is smaller.
+        let (room_width, room_height) = match page.get_chunk_type() {
+            ChunkType::Tile => (chunk_width as usize, chunk_height as usize),
+            ChunkType::Strip => (chunk.width as usize, chunk.height as usize),
+        };
+        let chunk_len = (room_width * samples * usize::from(bits)).div_ceil(8) * room_height;
 
         // The decoder takes the bits of each byte from the top, whatever the file says.
         // It has read its tags by now, so their bits can be reversed with the rest.

@@ -2,6 +2,7 @@
 
 use libjpeg_turbo_rs::{DecodeLimits, Decoder, JpegError, PixelFormat};
 
+use super::planes;
 use crate::decode::fault::{Fault, check_size};
 use crate::{Error, Size, zeroed};
 
@@ -16,6 +17,9 @@ pub(super) fn decode(bytes: &[u8], size: Size, channels: u64) -> Result<Vec<u8>,
     let mut decoder = Decoder::new_with_limits(bytes, limits)?;
     let frame = decoder.header();
     check_size(size, Size::new(frame.width.into(), frame.height.into()))?;
+    if planes::needed(&decoder) {
+        return planes::decode(decoder, size);
+    }
     decoder.set_output_format(if channels == 4 {
         PixelFormat::Cmyk
     } else {
