@@ -49,7 +49,7 @@ pub(crate) fn copied(bytes: &[u8]) -> Result<Vec<u8>, Error> {
     Ok(copy)
 }
 
-pub(crate) fn out_of_memory<T>(len: usize) -> Error {
+fn out_of_memory<T>(len: usize) -> Error {
     let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
     Error::OutOfMemory { bytes }
 }

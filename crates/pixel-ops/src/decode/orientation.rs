@@ -1,6 +1,6 @@
 //! Turning a picture upright in its own buffer, so that a rotated photo takes no second one.
 
-use crate::buffer::{filled, out_of_memory};
+use crate::buffer::filled;
 use crate::{Error, Size};
 
 type Pixel = [u8; 3];
@@ -65,35 +65,37 @@ impl Orientation {
     /// g h i  ─▶  gj hk il  ─▶  be hk
     /// j k l                    cf il
     /// ```
-    fn transpose(self, rgb: &mut Vec<u8>, width: usize, height: usize) -> Result<(), Error> {
+    fn transpose(self, rgb: &mut [u8], width: usize, height: usize) -> Result<(), Error> {
         // A low picture is cut up too, so that the copy of a band stays small beside it.
         let run = (height / 8).clamp(1, MOST_ROWS);
-        let bands = height.div_ceil(run);
-        let padded = bands * run;
-        let extra = 3 * width * (padded - height);
-        rgb.try_reserve_exact(extra)
-            .map_err(|_| out_of_memory::<u8>(rgb.len() + extra))?;
-        rgb.resize(rgb.len() + extra, 0);
+        let (bands, banded) = (height / run, height / run * run);
+        let (whole, left_over) = rgb.split_at_mut(3 * width * banded);
+        let reversed_if = |reverse, index, len| if reverse { len - 1 - index } else { index };
 
         let mut copy = filled(0, 3 * run * width + 1)?;
-        for band in rgb.chunks_exact_mut(3 * run * width) {
+        for band in whole.chunks_exact_mut(3 * run * width) {
             copy[..band.len()].copy_from_slice(band);
             transpose_band(&copy, band, width, run, self.upside_down);
         }
-        let pixels = rgb.as_chunks_mut::<3>().0;
-        let reversed_if = |reverse, index, len| if reverse { len - 1 - index } else { index };
-        permute(pixels, run, |to| {
+        permute(whole.as_chunks_mut().0, run, |to| {
             let band = reversed_if(self.upside_down, to % bands, bands);
             band * width + reversed_if(self.mirrored, to / bands, width)
         })?;
+        if left_over.is_empty() {
+            return Ok(());
+        }
 
-        if padded > height {
-            let skipped = if self.upside_down { padded - height } else { 0 };
-            for row in 0..width {
-                let start = row * padded + skipped;
-                pixels.copy_within(start..start + height, row * height);
+        // The rows after the last band become a few more pixels at one end of every row.
+        copy[..left_over.len()].copy_from_slice(left_over);
+        let (left_over, pixels) = (copy.as_chunks::<3>().0, rgb.as_chunks_mut().0);
+        let shift = if self.upside_down { height - banded } else { 0 };
+        for row in (0..width).rev() {
+            pixels.copy_within(row * banded..(row + 1) * banded, row * height + shift);
+            let x = reversed_if(self.mirrored, row, width);
+            for y in banded..height {
+                let column = reversed_if(self.upside_down, y, height);
+                pixels[row * height + column] = left_over[(y - banded) * width + x];
             }
-            rgb.truncate(3 * width * height);
         }
         Ok(())
     }
