@@ -1,6 +1,8 @@
 //! The `modelfeed` command. It exits with 0 when done, 1 when it refuses its input, and 2 when it
 //! is used wrongly.
 
+#[cfg(feature = "dataset")]
+mod dataset;
 mod encode;
 mod input;
 mod options;
@@ -26,13 +28,17 @@ const EXAMPLES: &str = "\
 Examples:
   modelfeed encode --model ./model --image cat.jpg --prompt 'What is this?' --out cat.safetensors
   modelfeed plan --model HuggingFaceTB/SmolVLM-256M-Instruct request.json
-  modelfeed tokenize --model google-bert/bert-base-uncased --text 'Hello there'";
+  modelfeed tokenize --model google-bert/bert-base-uncased --text 'Hello there'
+  modelfeed dataset check --model ./model train.jsonl --labels --max-tokens 4096";
 
 #[derive(Subcommand)]
 enum Command {
     Encode(encode::Args),
     Plan(plan::Args),
     Tokenize(tokenize::Args),
+    #[cfg(feature = "dataset")]
+    #[command(subcommand)]
+    Dataset(dataset::Command),
 }
 
 fn main() -> ExitCode {
@@ -40,6 +46,8 @@ fn main() -> ExitCode {
         Command::Encode(args) => encode::run(args),
         Command::Plan(args) => plan::run(args),
         Command::Tokenize(args) => tokenize::run(args),
+        #[cfg(feature = "dataset")]
+        Command::Dataset(command) => dataset::run(command),
     };
     match done {
         Ok(()) => ExitCode::SUCCESS,

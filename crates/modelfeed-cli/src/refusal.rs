@@ -18,6 +18,12 @@ pub enum Refusal {
     Text(#[from] modelfeed::text::Error),
     #[error(transparent)]
     Tabular(#[from] modelfeed::tabular::Error),
+    #[cfg(feature = "dataset")]
+    #[error(transparent)]
+    Dataset(#[from] modelfeed::dataset::Error),
+    #[cfg(feature = "dataset")]
+    #[error("{refused} of {rows} rows refused")]
+    Rows { refused: u64, rows: u64 },
     #[error(transparent)]
     Save(#[from] modelfeed::encoding::BatchError),
     #[error(transparent)]
@@ -41,6 +47,13 @@ impl Refusal {
             .find(|name| message.contains(&format!("raise {name}")))
         {
             terminal::tell("help", format!("pass --limit {name}=N"));
+        }
+        #[cfg(feature = "dataset")]
+        if let Self::Dataset(modelfeed::dataset::Error::Row { .. }) = self {
+            terminal::tell(
+                "help",
+                "`dataset check` lists all such rows, and --skip-bad leaves them out",
+            );
         }
     }
 }

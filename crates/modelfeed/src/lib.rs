@@ -4,6 +4,8 @@
     doc = "Chats, images and records to tensors."
 )]
 
+#[cfg(feature = "dataset")]
+pub mod dataset;
 mod error;
 #[cfg(feature = "fetch")]
 mod fetch;

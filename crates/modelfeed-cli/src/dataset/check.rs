@@ -1,0 +1,95 @@
+//! `modelfeed dataset check`.
+
+use std::io::{self, BufWriter, Seek, Write};
+
+use modelfeed::dataset::{Checker, RefusedRow, Report};
+use tempfile::SpooledTempFile;
+
+use super::{Bar, Job, summary};
+use crate::{
+    refusal::{Naming, Refusal, Result},
+    terminal,
+};
+
+/// List the rows that the model would not take, and show the lengths of the others
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Decode every picture too, to find those that are damaged inside
+    #[arg(long)]
+    decode: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    job: Job,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  modelfeed dataset check --model ./model train.jsonl --labels --max-tokens 4096
+  modelfeed dataset check --model ./model llava.json --media-root ./pictures --decode --json";
+
+pub fn run(Args { decode, json, job }: Args) -> Result<()> {
+    let (processor, _) = job.load()?;
+    let (mut bar, mut list) = (Bar::new(&job.file), json.then(JsonList::new));
+    let checker = Checker::new(&processor).with_decode(decode);
+    let report = checker.run(&job.file, |progress| {
+        bar.advance(progress);
+        match (progress.refused, &mut list) {
+            (None, _) => Ok(()),
+            (Some(row), Some(list)) => list.push(row),
+            (Some(row), None) => bar.above(|| terminal::print(row)),
+        }
+    })?;
+    drop(bar);
+
+    if let Some(list) = list {
+        match list.print_within(&report) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+            printed => printed?,
+        }
+    } else {
+        let gap = if report.refused > 0 { "\n" } else { "" };
+        terminal::print(gap.to_owned() + &summary::for_people(&report))?;
+        summary::warn(&report);
+    }
+    match report {
+        Report { refused: 0, .. } => Ok(()),
+        Report { refused, rows, .. } => {
+            Err(Refusal::Rows { refused, rows }).naming(job.file.display())
+        }
+    }
+}
+
+/// The refused rows, which wait for the totals in a temporary file if there are many.
+struct JsonList {
+    items: BufWriter<SpooledTempFile>,
+    separator: &'static str,
+}
+
+impl JsonList {
+    fn new() -> Self {
+        Self {
+            items: BufWriter::new(SpooledTempFile::new(1 << 20)),
+            separator: "",
+        }
+    }
+
+    fn push(&mut self, row: &RefusedRow) -> io::Result<()> {
+        let separator = std::mem::replace(&mut self.separator, ",");
+        write!(self.items, "{separator}{}", row.to_json())
+    }
+
+    fn print_within(self, report: &Report) -> io::Result<()> {
+        let (mut items, mut out) = (self.items.into_inner()?, io::stdout().lock());
+        items.rewind()?;
+        write!(out, r#"{{"rows":{},"refused":["#, report.rows)?;
+        io::copy(&mut items, &mut out)?;
+        write!(out, "]")?;
+        for (key, value) in summary::json_fields(report) {
+            write!(out, r#","{key}":{value}"#)?;
+        }
+        writeln!(out, "}}")
+    }
+}

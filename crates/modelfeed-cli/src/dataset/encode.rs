@@ -1,0 +1,66 @@
+//! `modelfeed dataset encode`.
+
+use std::{num::NonZeroU64, path::PathBuf};
+
+use modelfeed::dataset::Encoder;
+
+use super::{Bar, Job, media::MediaFlags, summary};
+use crate::{refusal::Result, terminal};
+
+/// Write every row's tensors to safetensors shards. Run it again to resume
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The folder to write: new, empty, or left by the same command
+    #[arg(long, value_name = "FOLDER")]
+    out: PathBuf,
+    /// List refused rows in refused.jsonl instead of stopping at the first
+    #[arg(long)]
+    skip_bad: bool,
+    /// The size that a shard stays within, unless it has only one row [default: 512 MiB]
+    #[arg(long, value_name = "N")]
+    shard_bytes: Option<NonZeroU64>,
+    // Before `job`, which takes the flags out as it reads them.
+    #[command(flatten)]
+    media: MediaFlags,
+    #[command(flatten)]
+    job: Job,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  modelfeed dataset encode --model ./model train.jsonl --labels --dtype bf16 --out ./encoded
+  modelfeed dataset encode --model ./model llava.json --media-root ./pictures --labels \\
+      --max-tokens 4096 --overflow shrink-images --skip-bad --out ./encoded";
+
+pub fn run(args: Args) -> Result<()> {
+    let (processor, model) = args.job.load()?;
+    let encoder = args
+        .media
+        .encoder(&processor, model, args.job.base())?
+        .with_skip_bad(args.skip_bad)
+        .with_shard_bytes(
+            args.shard_bytes
+                .map_or(Encoder::DEFAULT_SHARD_BYTES, u64::from),
+        );
+    let mut bar = Bar::new(&args.job.file);
+    let report = encoder.run(&args.job.file, &args.out, |progress| {
+        bar.advance(progress);
+        Ok(())
+    })?;
+    drop(bar);
+
+    terminal::print(summary::for_people(&report))?;
+    summary::warn(&report);
+    if report.refused > 0 {
+        let list = args.out.join("refused.jsonl");
+        terminal::tell(
+            "warning",
+            format!(
+                "the refused rows are skipped, and listed in {}",
+                list.display()
+            ),
+        );
+    }
+    Ok(())
+}

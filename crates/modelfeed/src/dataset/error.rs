@@ -1,0 +1,242 @@
+//! Why a row, or a whole dataset, is refused.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use super::Origin;
+use crate::vision;
+
+pub(super) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a dataset could not be checked, encoded or read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read.
+    #[error("cannot read {}: {cause}", path.display())]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the operating system said.
+        cause: io::Error,
+    },
+    /// A file could not be written. The shards finished before are kept.
+    #[error("cannot write to {}: {cause}", path.display())]
+    Write {
+        /// The output folder.
+        path: PathBuf,
+        /// What the operating system said.
+        cause: io::Error,
+    },
+    /// The input cannot be divided into rows, or has none.
+    #[error("{}: {problem}", path.display())]
+    Input {
+        /// The input.
+        path: PathBuf,
+        /// What is wrong with it, and where.
+        problem: String,
+    },
+    /// A row is refused, and may not be skipped.
+    #[error("{}: {row}", path.display())]
+    Row {
+        /// The input.
+        path: PathBuf,
+        /// Which, and why.
+        row: Box<RefusedRow>,
+    },
+    /// Skipping the refused rows leaves nothing to store.
+    #[error("{}: all {rows} rows are refused, starting with {first}", path.display())]
+    AllRefused {
+        /// The input.
+        path: PathBuf,
+        /// How many rows it has.
+        rows: u64,
+        /// The first of them.
+        first: Box<RefusedRow>,
+    },
+    /// The processor can take no row at all, or ran out of memory.
+    #[error(transparent)]
+    Processor(vision::Error),
+    /// The output folder holds something other than a dataset.
+    #[error("{} holds other files, such as {name}; choose a new or empty folder", folder.display())]
+    Occupied {
+        /// The output folder.
+        folder: PathBuf,
+        /// One of the files.
+        name: String,
+    },
+    /// Another run is at work in the output folder.
+    #[error("{} is being written by another run", folder.display())]
+    Busy {
+        /// The output folder.
+        folder: PathBuf,
+    },
+    /// The output folder holds rows that this run would not give.
+    #[error("since {} was written, {change}; undo that, delete the folder or choose another", folder.display())]
+    Changed {
+        /// The output folder.
+        folder: PathBuf,
+        /// The first difference.
+        change: Change,
+    },
+    /// The run that wrote the folder has not come to its end.
+    #[error("{} is unfinished; encode the dataset again to resume", folder.display())]
+    Unfinished {
+        /// The folder.
+        folder: PathBuf,
+    },
+    /// The folder is in a later version of the format.
+    #[error("{} has format version {found}, and this release reads version {known}", path.display())]
+    Version {
+        /// The index.
+        path: PathBuf,
+        /// Its version.
+        found: u64,
+        /// The version that this release reads.
+        known: u64,
+    },
+    /// An index or a shard is not as it was written.
+    #[error("{} is damaged: {problem}", path.display())]
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// A row beyond the last was asked for.
+    #[error("there is no row [{index}] in a dataset of {rows} rows")]
+    OutOfRange {
+        /// The index asked for.
+        index: usize,
+        /// The rows there are.
+        rows: usize,
+    },
+    /// The caller's progress function returned this error.
+    #[error(transparent)]
+    Stopped(io::Error),
+}
+
+/// How a run differs from the one that wrote a folder.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Change {
+    /// The input has other bytes.
+    #[error("the input {} has changed", .0.display())]
+    Input(PathBuf),
+    /// One of the model's files is different, new or gone.
+    #[error("the model's {0} has changed")]
+    ModelFile(String),
+    /// An option, or the release of this library, is different.
+    #[error("{name} has changed from {was} to {now}")]
+    Setting {
+        /// Which.
+        name: String,
+        /// Its value then.
+        was: String,
+        /// Its value now.
+        now: String,
+    },
+    /// A picture of a stored row has other bytes.
+    #[error("the picture {name} of {origin} has changed")]
+    Picture {
+        /// Its path or URL.
+        name: String,
+        /// Its row.
+        origin: Origin,
+    },
+    /// A stored row would now be refused.
+    #[error("{} is no longer accepted ({})", .0.origin, .0.cause)]
+    NowRefused(Box<RefusedRow>),
+    /// A skipped row would now be stored.
+    #[error("the skipped {0} is no longer refused")]
+    NowAccepted(Origin),
+}
+
+/// A row that the model would not take.
+#[derive(Debug, thiserror::Error)]
+#[error("{origin}: {cause}")]
+#[non_exhaustive]
+pub struct RefusedRow {
+    /// Where it is.
+    pub origin: Origin,
+    /// Why.
+    pub cause: RowError,
+}
+
+/// Why a row is refused.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RowError {
+    /// It is not JSON in UTF-8.
+    #[error("not valid JSON at line {line} column {column}: {problem}")]
+    Json {
+        /// The line in the file, from 1.
+        line: u64,
+        /// The character in that line, from 1.
+        column: u64,
+        /// What is wrong there.
+        problem: String,
+    },
+    /// Its JSON is longer than the limits on a text and a picture in base64 together.
+    #[error("its {bytes} bytes are over the limit of {limit}; raise max_image_bytes")]
+    TooLong {
+        /// Its length.
+        bytes: u64,
+        /// The most it may have.
+        limit: u64,
+    },
+    /// It is in none of the forms of a row, or holds something that would be lost.
+    #[error("{at} {problem}")]
+    Form {
+        /// The field, such as `conversations[2].from`.
+        at: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// Its text marks places for more or fewer pictures than it lists.
+    #[error("the number of <image> markers is {markers}, but the number of images is {images}")]
+    MarkerCount {
+        /// The `<image>` markers, and the image parts that name no picture.
+        markers: usize,
+        /// The entries of `image` or `images`.
+        images: usize,
+    },
+    /// The processor refuses its request.
+    #[error(transparent)]
+    Request(#[from] vision::Error),
+}
+
+impl Error {
+    pub(super) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
+        |cause| Self::Read {
+            path: path.into(),
+            cause,
+        }
+    }
+
+    pub(super) fn damaged(path: &Path, problem: impl ToString) -> Self {
+        Self::Damaged {
+            path: path.into(),
+            problem: problem.to_string(),
+        }
+    }
+}
+
+impl RowError {
+    pub(super) fn form(at: impl Into<String>, problem: impl Into<String>) -> Self {
+        Self::Form {
+            at: at.into(),
+            problem: problem.into(),
+        }
+    }
+}
+
+impl RefusedRow {
+    /// The row as it is listed in `refused.jsonl`: `line`, `row` and `error`.
+    pub fn to_json(&self) -> serde_json::Value {
+        let Origin { row, line } = self.origin;
+        serde_json::json!({"line": line, "row": row, "error": self.cause.to_string()})
+    }
+}

@@ -1,0 +1,185 @@
+//! What a stored dataset was made from, so that a run resumes only its own work.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io,
+    path::Path,
+    sync::{Arc, Mutex},
+};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{
+    Change,
+    error::{Error, Result},
+};
+use crate::{
+    Options, Processor,
+    vision::{Media, MediaSource, Specials},
+};
+
+type Named = BTreeMap<String, String>;
+
+/// Everything but the pictures that decides the stored bytes. It holds no path and no time, so the
+/// files may move between runs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Provenance {
+    /// The SHA-256 of the input.
+    input: String,
+    /// The SHA-256 of each file that the processor was made from.
+    model: Named,
+    settings: Named,
+}
+
+impl Provenance {
+    pub fn new(input: &Path, model: &Path, options: &Options, shard_bytes: u64) -> Result<Self> {
+        let hex = |path: &Path| match file_digest(path) {
+            Ok(digest) => Ok(format!("{:x}", digest.finalize())),
+            Err(cause) => Err(Error::reading(path)(cause)),
+        };
+        model.read_dir().map_err(Error::reading(model))?;
+        let files = Processor::files().filter(|name| model.join(name).is_file());
+        Ok(Self {
+            input: hex(input)?,
+            model: files
+                .map(|name| Ok((name.into(), hex(&model.join(name))?)))
+                .collect::<Result<_>>()?,
+            settings: settings(options, shard_bytes),
+        })
+    }
+
+    /// The first way in which this differs from `earlier`.
+    pub fn change_since(&self, earlier: &Self, input: &Path) -> Option<Change> {
+        if self.input != earlier.input {
+            return Some(Change::Input(input.into()));
+        }
+        if let Some(file) = first_difference(&earlier.model, &self.model) {
+            return Some(Change::ModelFile(file.clone()));
+        }
+        let name = first_difference(&earlier.settings, &self.settings)?;
+        let [was, now] = [earlier, self].map(|run| {
+            run.settings
+                .get(name)
+                .map_or("its default", String::as_str)
+                .into()
+        });
+        Some(Change::Setting {
+            name: name.clone(),
+            was,
+            now,
+        })
+    }
+}
+
+fn first_difference<'a>(a: &'a Named, b: &'a Named) -> Option<&'a String> {
+    a.keys()
+        .chain(b.keys())
+        .find(|&name| a.get(name) != b.get(name))
+}
+
+/// Threads and limits are left out: neither changes a tensor, and a run that stopped at a limit
+/// should resume once that is raised.
+fn settings(options: &Options, shard_bytes: u64) -> Named {
+    fn text(value: Option<impl ToString>) -> Option<String> {
+        value.map(|value| value.to_string())
+    }
+    let allow_special = match &options.allow_special {
+        Specials::None => None,
+        Specials::All => Some("all".into()),
+        Specials::Only(tokens) => Some(Vec::from_iter(tokens.clone()).join(",")),
+    };
+    let settings = [
+        ("modelfeed", text(Some(env!("CARGO_PKG_VERSION")))),
+        ("dtype", text(options.dtype)),
+        ("resampler", text(options.resampler)),
+        ("alpha", text(Some(options.alpha))),
+        ("min_pixels", text(options.pixels.min)),
+        ("max_pixels", text(options.pixels.max)),
+        ("padding_side", text(options.padding_side)),
+        ("pad_to", text(options.pad_to)),
+        ("pad_to_multiple_of", text(options.pad_to_multiple_of)),
+        ("allow_special", allow_special),
+        ("max_tokens", text(options.max_tokens)),
+        ("overflow", text(Some(options.overflow))),
+        ("labels", text(Some(options.labels))),
+        ("positions", text(Some(options.positions))),
+        ("shard_bytes", text(Some(shard_bytes))),
+    ];
+    let given = settings.into_iter();
+    given
+        .filter_map(|(name, value)| Some((name.into(), value?)))
+        .collect()
+}
+
+/// The first eight bytes of a SHA-256: enough to notice a change, and small enough for every row.
+pub(super) type Fingerprint = i64;
+
+pub(super) fn fingerprint(bytes: &[u8]) -> Fingerprint {
+    shortened(Sha256::new_with_prefix(bytes))
+}
+
+fn shortened(digest: Sha256) -> Fingerprint {
+    let digest = digest.finalize();
+    i64::from_le_bytes(std::array::from_fn(|index| digest[index]))
+}
+
+fn file_digest(path: &Path) -> io::Result<Sha256> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other(
+            "not a regular file, so it cannot be read twice",
+        ));
+    }
+    let mut digest = Sha256::new();
+    io::copy(&mut File::open(path)?, &mut digest)?;
+    Ok(digest)
+}
+
+/// A media source that notes the name and fingerprint of each picture that it is asked for.
+#[derive(Clone, Debug)]
+pub(super) struct Witness {
+    source: Arc<dyn MediaSource>,
+    seen: Arc<Mutex<Vec<(String, Fingerprint)>>>,
+}
+
+impl Witness {
+    pub fn new(source: &Arc<dyn MediaSource>) -> Self {
+        Self {
+            source: source.clone(),
+            seen: Arc::default(),
+        }
+    }
+
+    pub fn into_seen(self) -> Vec<(String, Fingerprint)> {
+        std::mem::take(&mut self.seen.lock().expect("pushing does not panic"))
+    }
+}
+
+impl MediaSource for Witness {
+    fn resolve(&self, name: &str, max_bytes: u64) -> io::Result<Media> {
+        let media = self.source.resolve(name, max_bytes)?;
+        let print = match &media {
+            Media::Bytes(bytes) => fingerprint(bytes),
+            // The processor is about to refuse it, and says why.
+            Media::File(path)
+                if !path
+                    .metadata()
+                    .is_ok_and(|file| file.is_file() && file.len() <= max_bytes) =>
+            {
+                0
+            }
+            Media::File(path) => shortened(file_digest(path)?),
+            _ => {
+                return Err(io::Error::other(
+                    "a dataset takes pictures as files or bytes",
+                ));
+            }
+        };
+        self.seen
+            .lock()
+            .expect("pushing does not panic")
+            .push((name.into(), print));
+        Ok(media)
+    }
+}

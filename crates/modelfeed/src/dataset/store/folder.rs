@@ -1,0 +1,127 @@
+//! An output folder that one run has to itself, and in which files appear whole or not at all.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io,
+    path::{Path, PathBuf},
+};
+
+use tempfile::NamedTempFile;
+
+use crate::dataset::error::{Error, Result};
+
+const LOCK: &str = ".modelfeed-lock";
+const TEMPORARY: &str = ".modelfeed-partial-";
+
+pub(super) struct Folder {
+    path: PathBuf,
+    is_new: bool,
+    /// The system lets go of it when the process ends, however that happens.
+    _lock: File,
+}
+
+impl Folder {
+    /// Makes the folder if need be, and removes the temporary files of a run that was killed.
+    pub fn lock(path: &Path) -> Result<Self> {
+        let is_new = !path.exists();
+        let open = || fs::create_dir_all(path).and_then(|()| File::create(path.join(LOCK)));
+        let lock = open().map_err(writing(path))?;
+        match lock.try_lock() {
+            Ok(()) if !is_unlinked(&lock) => {}
+            Err(TryLockError::Error(cause)) => return Err(writing(path)(cause)),
+            _ => {
+                return Err(Error::Busy {
+                    folder: path.into(),
+                });
+            }
+        }
+        let folder = Self {
+            path: path.into(),
+            is_new,
+            _lock: lock,
+        };
+        for name in folder
+            .names()?
+            .iter()
+            .filter(|name| name.starts_with(TEMPORARY))
+        {
+            fs::remove_file(path.join(name)).map_err(writing(path))?;
+        }
+        Ok(folder)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// What is in the folder besides the lock.
+    pub fn names(&self) -> Result<Vec<String>> {
+        let name =
+            |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().to_string_lossy().into());
+        let names = self
+            .path
+            .read_dir()
+            .and_then(|entries| entries.map(name).collect());
+        let mut names: Vec<String> = names.map_err(Error::reading(&self.path))?;
+        names.retain(|name| name != LOCK);
+        names.sort();
+        Ok(names)
+    }
+
+    /// A file that is removed unless it is committed.
+    pub fn temporary(&self) -> io::Result<NamedTempFile> {
+        // Opening it ourselves gives it ordinary permissions.
+        tempfile::Builder::new()
+            .prefix(TEMPORARY)
+            .make_in(&self.path, |path| File::create_new(path))
+    }
+
+    /// Names a file once its bytes are on the disk.
+    pub fn commit(&self, file: NamedTempFile, name: &str) -> io::Result<()> {
+        file.as_file().sync_all()?;
+        file.persist(self.path.join(name))?;
+        self.sync()
+    }
+
+    pub fn rename(&self, from: &str, to: &str) -> io::Result<()> {
+        fs::rename(self.path.join(from), self.path.join(to))?;
+        self.sync()
+    }
+
+    /// Makes a new name outlast a power cut, so that no later one does without it.
+    fn sync(&self) -> io::Result<()> {
+        match cfg!(unix) {
+            true => File::open(&self.path)?.sync_all(),
+            false => Ok(()),
+        }
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        _ = fs::remove_file(self.path.join(LOCK));
+        if self.is_new {
+            // This fails unless the folder is empty.
+            _ = fs::remove_dir(&self.path);
+        }
+    }
+}
+
+pub(super) fn writing(folder: &Path) -> impl Fn(io::Error) -> Error {
+    |cause| Error::Write {
+        path: folder.into(),
+        cause,
+    }
+}
+
+/// A run that was just ending may have removed the file between our opening and locking it.
+#[cfg(unix)]
+fn is_unlinked(file: &File) -> bool {
+    file.metadata()
+        .is_ok_and(|file| std::os::unix::fs::MetadataExt::nlink(&file) == 0)
+}
+
+#[cfg(not(unix))]
+fn is_unlinked(_: &File) -> bool {
+    false
+}

@@ -1,0 +1,200 @@
+//! Adds rows to a folder, in such an order that it can be cut short at any point.
+
+use std::{
+    fs,
+    io::{self, BufWriter, Write},
+    iter,
+    path::Path,
+};
+
+use encoding_core::{Batch, ndarray::Array1};
+use tempfile::NamedTempFile;
+
+use super::{
+    FINGERPRINTS, INDEX, ORIGIN, REFUSED, Stamp, UNFINISHED,
+    folder::{Folder, writing},
+    history::History,
+    index::Index,
+    is_shard_name,
+    shard::Shard,
+    shard_name,
+    shard_writer::ShardWriter,
+};
+use crate::dataset::{
+    RefusedRow,
+    error::{Error, Result},
+    provenance::Provenance,
+};
+
+pub(in crate::dataset) struct Writer {
+    index: Index,
+    was_finished: bool,
+    shard_bytes: u64,
+    shard: Option<ShardWriter>,
+    /// Written anew by each run, unless the folder was finished.
+    refused: Option<BufWriter<NamedTempFile>>,
+    /// Comes last, so that it is dropped after the temporary files in it.
+    folder: Folder,
+}
+
+impl Writer {
+    /// Takes up what the folder has stored, or else starts it as made from `provenance`.
+    pub fn open(path: &Path, provenance: Provenance, shard_bytes: u64) -> Result<Self> {
+        let folder = Folder::lock(path)?;
+        let (index, was_finished) = match earlier_work(&folder)? {
+            Some((index, was_finished)) if index.rows > 0 => (index, was_finished),
+            _ => (Index::new(provenance), false),
+        };
+        let mut writer = Self {
+            index,
+            was_finished,
+            shard_bytes,
+            shard: None,
+            refused: None,
+            folder,
+        };
+        writer.write(|writer| {
+            if writer.index.rows == 0 {
+                writer.save_index()?;
+            }
+            writer.refused = Some(BufWriter::new(writer.folder.temporary()?));
+            Ok(())
+        })?;
+        Ok(writer)
+    }
+
+    pub fn provenance(&self) -> &Provenance {
+        &self.index.made_from
+    }
+
+    pub fn history(&self) -> History {
+        History::new(
+            self.folder.path().into(),
+            self.index.shards.clone(),
+            self.was_finished,
+        )
+    }
+
+    pub fn push(&mut self, stamp: Stamp, mut row: Batch) -> Result<()> {
+        let Stamp {
+            origin,
+            text,
+            pictures,
+        } = stamp;
+        row.insert(
+            ORIGIN,
+            Array1::from_iter([origin.row as i64, origin.line as i64]),
+        );
+        row.insert(
+            FINGERPRINTS,
+            Array1::from_iter(iter::once(text).chain(pictures)),
+        );
+        self.write(|writer| {
+            if writer
+                .shard
+                .as_ref()
+                .is_some_and(|shard| !shard.has_room_for(&row, writer.shard_bytes))
+            {
+                writer.close_shard()?;
+            }
+            let shard = match writer.shard.take() {
+                Some(shard) => shard,
+                None => ShardWriter::new(writer.folder.temporary()?)?,
+            };
+            writer.shard.insert(shard).push(&row)
+        })
+    }
+
+    pub fn skip(&mut self, row: &RefusedRow) -> Result<()> {
+        self.write(|writer| {
+            writer
+                .refused
+                .iter_mut()
+                .try_for_each(|list| writeln!(list, "{}", row.to_json()))
+        })
+    }
+
+    /// The last step is one rename, so a folder is unfinished or finished and never both.
+    pub fn finish(mut self) -> Result<()> {
+        self.write(|writer| {
+            writer.close_shard()?;
+            if let Some(list) = writer.refused.take() {
+                writer.folder.commit(list.into_inner()?, REFUSED)?;
+            }
+            writer.save_index()?;
+            writer.folder.rename(UNFINISHED, INDEX)
+        })
+    }
+
+    /// Runs `step`, unless the folder was finished and so is only being checked.
+    fn write(&mut self, step: impl FnOnce(&mut Self) -> io::Result<()>) -> Result<()> {
+        match self.was_finished {
+            true => Ok(()),
+            false => step(self).map_err(writing(self.folder.path())),
+        }
+    }
+
+    fn close_shard(&mut self) -> io::Result<()> {
+        let Some(shard) = self.shard.take() else {
+            return Ok(());
+        };
+        let (name, rows, file) = (self.index.next_shard(), shard.rows(), shard.finish()?);
+        self.folder.commit(file, &name)?;
+        self.index.add_shard(rows);
+        Ok(())
+    }
+
+    fn save_index(&self) -> io::Result<()> {
+        let mut file = self.folder.temporary()?;
+        file.write_all((serde_json::to_string_pretty(&self.index)? + "\n").as_bytes())?;
+        self.folder.commit(file, UNFINISHED)
+    }
+}
+
+impl Drop for Writer {
+    /// A run that stored nothing leaves nothing.
+    fn drop(&mut self) {
+        let folder = self.folder.path();
+        if !folder.join(shard_name(0)).exists() {
+            _ = fs::remove_file(folder.join(UNFINISHED));
+        }
+    }
+}
+
+/// The index of what is in the folder, and whether that is finished. `None` if it is empty.
+fn earlier_work(folder: &Folder) -> Result<Option<(Index, bool)>> {
+    let (names, path) = (folder.names()?, folder.path());
+    let Some(first) = names.first() else {
+        return Ok(None);
+    };
+    let occupied = |name: &str| Error::Occupied {
+        folder: path.into(),
+        name: name.into(),
+    };
+    let has = |name: &str| {
+        names
+            .binary_search_by(|known| known.as_str().cmp(name))
+            .is_ok()
+    };
+    let name = [INDEX, UNFINISHED]
+        .into_iter()
+        .find(|name| has(name))
+        .ok_or_else(|| occupied(first))?;
+    let index = Index::read(&path.join(name))?.ok_or_else(|| occupied(name))?;
+    if name == INDEX {
+        return Ok(Some((index, true)));
+    }
+    // The shards themselves say how far the run got. Those after a gap will be written again.
+    let mut index = Index::new(index.made_from);
+    while has(&index.next_shard()) {
+        index.add_shard(Shard::open(path.join(index.next_shard()))?.rows()?);
+    }
+    if index.rows == 0 {
+        // This run starts afresh, perhaps on another job, and must not take them for its own.
+        let is_ours = |name: &&String| *name == REFUSED || is_shard_name(name);
+        for name in names.iter().filter(is_ours) {
+            fs::remove_file(path.join(name)).map_err(writing(path))?;
+        }
+    }
+    Ok(Some((index, false)))
+}
