@@ -62,7 +62,7 @@ pub enum Error {
         "the picture has {actual} {counted}, over the limit of {limit}; raise {field} to allow it"
     )]
     Limit {
-        /// The field of `Limits` that was passed, such as `max_pixels`.
+        /// The field of `Limits` that was passed, such as `max_image_pixels`.
         field: &'static str,
         /// What it counts, in words.
         counted: &'static str,

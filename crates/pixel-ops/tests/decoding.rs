@@ -95,7 +95,7 @@ fn a_file_cut_anywhere_is_refused_or_whole() {
 #[test]
 fn probe_and_decode_agree_on_changed_files() {
     let limits = Limits {
-        max_pixels: 1 << 14,
+        max_image_pixels: 1 << 14,
         ..Limits::default()
     };
     for Case { name, .. } in cases("files.jsonl") {
@@ -220,24 +220,24 @@ fn each_limit_is_named_with_both_numbers() {
         let bytes = file(name);
         let len = bytes.len() as u64;
         let exact = Limits {
-            max_pixels: 399,
-            max_bytes: len,
+            max_image_pixels: 399,
+            max_image_bytes: len,
             ..default
         };
         decode(&bytes, Alpha::White, &exact).unwrap();
         refused(
             &bytes,
             Limits {
-                max_pixels: 398,
+                max_image_pixels: 398,
                 ..exact
             },
-            &over("399 pixels", 398, "max_pixels"),
+            &over("399 pixels", 398, "max_image_pixels"),
         );
-        let message = over(&format!("{len} bytes"), len - 1, "max_bytes");
+        let message = over(&format!("{len} bytes"), len - 1, "max_image_bytes");
         refused(
             &bytes,
             Limits {
-                max_bytes: len - 1,
+                max_image_bytes: len - 1,
                 ..exact
             },
             &message,

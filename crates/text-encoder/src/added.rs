@@ -84,7 +84,7 @@ impl Matcher {
             let (before, after) = (&text[within.start..start], &text[end..within.end]);
             let touches_word =
                 || is_word(before.chars().next_back()) || is_word(after.chars().next());
-            if !counts(token, start..end) || token.single_word && touches_word() {
+            if token.single_word && touches_word() || !counts(token, start..end) {
                 continue;
             }
             if token.lstrip {

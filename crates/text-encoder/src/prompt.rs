@@ -1,6 +1,8 @@
 //! A rendered chat, and its tokens.
 
-use std::{cell::RefCell, collections::HashSet, ops::Range};
+use std::{cell::RefCell, ops::Range};
+
+use rustc_hash::FxHashMap;
 
 use crate::{
     Shield, Tokenizer,
@@ -140,13 +142,12 @@ impl Tokenizer {
         encode: impl FnOnce(&[Piece], Counts) -> Result<Vec<T>>,
         id_of: impl Fn(&T) -> u32,
     ) -> Result<Vec<T>> {
-        let (written, typed) = (RefCell::new(Vec::new()), RefCell::new(HashSet::new()));
+        let unknown = self.named_id("unk_token");
+        let is_checked = |&id: &u32| prompt.guards(id) && Some(id) != unknown;
+        let written = RefCell::new(FxHashMap::<u32, usize>::default());
         let counts = |token: &AddedToken, found| {
             let counts = prompt.counts(token, found);
-            match counts {
-                true => written.borrow_mut().push(token.id),
-                false => drop(typed.borrow_mut().insert(token.id)),
-            }
+            *written.borrow_mut().entry(token.id).or_default() += usize::from(counts);
             counts
         };
         let (mut pieces, mut start) = (Vec::new(), 0);
@@ -156,18 +157,13 @@ impl Tokenizer {
         }
         let tokens = encode(&pieces, &counts)?;
 
-        let written = written.into_inner();
-        for id in typed
-            .into_inner()
-            .into_iter()
-            .filter(|&id| Some(id) != self.named_id("unk_token"))
-        {
-            let made = tokens.iter().filter(|token| id_of(token) == id).count();
-            if made > written.iter().filter(|&&other| other == id).count() {
-                return Err(Error::Unspellable {
-                    token: self.id_to_token(id).unwrap_or_default(),
-                });
-            }
+        let mut written = written.into_inner();
+        for id in tokens.iter().map(id_of).filter(is_checked) {
+            let unspellable = || Error::Unspellable {
+                token: self.id_to_token(id).unwrap_or_default(),
+            };
+            let left = written.entry(id).or_default();
+            *left = left.checked_sub(1).ok_or_else(unspellable)?;
         }
         Ok(tokens)
     }

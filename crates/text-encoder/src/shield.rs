@@ -1,8 +1,9 @@
 //! Keeps the special tokens that a user typed from counting as tokens.
 
-use std::{borrow::Cow, collections::HashSet, sync::Arc};
+use std::{borrow::Cow, sync::Arc};
 
 use aho_corasick::AhoCorasick;
+use rustc_hash::FxHashSet;
 
 use crate::{
     Tokenizer,
@@ -20,11 +21,11 @@ pub struct Shield(Arc<Guarded>);
 
 #[derive(Debug)]
 struct Guarded {
-    ids: HashSet<u32>,
+    ids: FxHashSet<u32>,
     /// Finds them whatever their letter case, which a template may change.
     whole: AhoCorasick,
     /// Their proper beginnings, in lower case.
-    beginnings: HashSet<Vec<u8>>,
+    beginnings: FxHashSet<Vec<u8>>,
     first_bytes: [bool; 256],
     longest: usize,
 }

@@ -164,8 +164,8 @@ impl Limits {
     /// Sets a limit by name.
     pub fn set(&mut self, name: &str, value: u64) -> Result<()> {
         match name {
-            "max_image_pixels" => self.image.max_pixels = value,
-            "max_image_bytes" => self.image.max_bytes = value,
+            "max_image_pixels" => self.image.max_image_pixels = value,
+            "max_image_bytes" => self.image.max_image_bytes = value,
             "max_scans" => self.image.max_scans = value.try_into().unwrap_or(u32::MAX),
             "max_metadata_bytes" => self.image.max_metadata_bytes = value,
             "max_images" => self.max_images = value,

@@ -22,8 +22,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from fixtures.tabular_adapters import CROP_IDS, Json, Tensors, encode, flatten, random_record
 from safetensors.numpy import load_file
+
+from fixtures.tabular_adapters import CROP_IDS, Json, Tensors, encode, flatten, random_record
 
 RACE_RECORDS = 10_000
 MEMORY_RECORDS = 100_000

@@ -4,9 +4,9 @@ use crate::{Error, Size};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     /// Width times height. The default is 2^28.
-    pub max_pixels: u64,
+    pub max_image_pixels: u64,
     /// The length of the file. The default is 256 MiB.
-    pub max_bytes: u64,
+    pub max_image_bytes: u64,
     /// The scans of a JPEG, each of which costs a pass over the picture. The default is 500.
     pub max_scans: u32,
     /// The metadata that is read into memory, once inflated. The default is 64 MiB.
@@ -16,8 +16,8 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            max_pixels: 1 << 28,
-            max_bytes: 256 << 20,
+            max_image_pixels: 1 << 28,
+            max_image_bytes: 256 << 20,
             max_scans: 500,
             max_metadata_bytes: 64 << 20,
         }
@@ -26,11 +26,11 @@ impl Default for Limits {
 
 impl Limits {
     pub(super) fn check_pixels(&self, size: Size) -> Result<(), Error> {
-        check("max_pixels", "pixels", size.area(), self.max_pixels)
+        check("max_image_pixels", "pixels", size.area(), self.max_image_pixels)
     }
 
     pub(super) fn check_bytes(&self, bytes: u64) -> Result<(), Error> {
-        check("max_bytes", "bytes", bytes, self.max_bytes)
+        check("max_image_bytes", "bytes", bytes, self.max_image_bytes)
     }
 
     pub(super) fn check_scans(&self, scans: u64) -> Result<(), Error> {

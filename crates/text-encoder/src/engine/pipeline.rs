@@ -128,17 +128,21 @@ pub(crate) struct Pipeline {
 impl Pipeline {
     /// Takes on the added tokens that are matched after normalisation.
     pub fn with_added<'a>(mut self, added: impl Iterator<Item = &'a AddedToken>) -> Result<Self> {
-        let spell = |token: &AddedToken| {
-            let mut spelling = NormalizedString::from(token.content.as_str());
-            guarded(|| self.normalise(&mut spelling)).map_err(Error::engine)?;
-            Ok((spelling.get().to_owned(), token.clone()))
-        };
-        let spellings: Result<Vec<_>> = added
-            .filter(|token| token.is_normalised())
-            .map(spell)
+        let normalised = added.filter(|token| token.is_normalised());
+        let spellings: Result<Vec<_>> = normalised
+            .map(|token| Ok((self.spelling(token)?, token.clone())))
             .collect();
         self.normalised_tokens = Matcher::new(spellings?)?;
         Ok(self)
+    }
+
+    /// The text by which an added token is found, and as which it is decoded.
+    fn spelling(&self, token: &AddedToken) -> Result<String> {
+        let mut spelling = NormalizedString::from(token.content.as_str());
+        if token.is_normalised() {
+            guarded(|| self.normalise(&mut spelling)).map_err(Error::engine)?;
+        }
+        Ok(spelling.get().into())
     }
 
     fn normalise(&self, text: &mut NormalizedString) -> tokenizers::Result<()> {
@@ -249,20 +253,20 @@ impl Engine for Pipeline {
     }
 
     fn decode(&self, tokens: &[(u32, Option<&AddedToken>)]) -> Result<Vec<u8>> {
-        let texts = tokens.iter().filter_map(|&(id, added)| {
-            added
-                .map(|token| token.content.clone())
-                .or_else(|| self.id_to_token(id))
-        });
+        let text = |&(id, added): &(u32, Option<&AddedToken>)| match added {
+            Some(token) => self.spelling(token),
+            None => Ok(self.id_to_token(id).unwrap_or_default()),
+        };
+        let texts = tokens.iter().map(text).collect::<Result<Vec<_>>>()?;
         match &self.decoder {
             // The library's decoder would replace invalid UTF-8 before the caller's policy applies.
             Some(DecoderWrapper::ByteLevel(_)) => {
-                Ok(texts.flat_map(byte_level::bytes_of).collect())
+                Ok(texts.into_iter().flat_map(byte_level::bytes_of).collect())
             }
-            Some(decoder) => guarded(|| decoder.decode(texts.collect()))
+            Some(decoder) => guarded(|| decoder.decode(texts))
                 .map(Vec::from)
                 .map_err(Error::engine),
-            None => Ok(texts.collect::<Vec<_>>().join(" ").into()),
+            None => Ok(texts.join(" ").into()),
         }
     }
 

@@ -151,19 +151,12 @@ fn part(part: &Part) -> Value {
     }
 }
 
-/// `message` with these parts for its content.
+/// `message` with these parts for its content. Content is a list even when it is empty, since
+/// transformers turns `""` and `None` into one before it renders for tokenizing.
 fn with_content(message: &Message, parts: impl IntoIterator<Item = Value>) -> Value {
-    let parts: Vec<_> = parts.into_iter().collect();
     let mut fields = Map::new();
     fields.insert("role".into(), message.role.as_str().into());
-    fields.insert(
-        "content".into(),
-        if parts.is_empty() {
-            "".into()
-        } else {
-            parts.into()
-        },
-    );
+    fields.insert("content".into(), parts.into_iter().collect());
     let others = message
         .fields
         .iter()

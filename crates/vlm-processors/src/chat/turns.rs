@@ -61,9 +61,10 @@ impl Chat<'_> {
         let (mut targets, mut at) = (Targets::default(), 0);
         for (number, &message) in turns.iter().enumerate() {
             let lost = || Error::TurnNotFound { message };
-            let [before, after] = frame.get(number..number + 2).ok_or_else(lost)? else {
+            if frame.len() != turns.len() + 1 {
                 return Err(lost());
-            };
+            }
+            let (before, after) = (&frame[number], &frame[number + 1]);
             let shared = common_prefix(&prompt.text()[at..], before);
             if self.closing(&before[shared..]).is_some() {
                 return Err(lost());

@@ -67,7 +67,9 @@ fn load(settings: &Settings) -> Result<Vision> {
             return Err(image.refuse_value("crop_size", "it needs a height and a width"));
         }
         (_, None) => {
-            return Err(image.refuse_value("do_center_crop", "the model takes pictures of one size"));
+            return Err(
+                image.refuse_value("do_center_crop", "the model takes pictures of one size")
+            );
         }
     };
     // The other classes pad a batch to its largest picture, which is no change.

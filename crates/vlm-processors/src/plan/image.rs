@@ -74,7 +74,7 @@ impl PlannedImage {
         subject: Subject,
         recipe: Recipe,
     ) -> Result<Self> {
-        let limit = processor.options().limits.image.max_pixels;
+        let limit = processor.options().limits.image.max_image_pixels;
         if let Some(size) = recipe.sizes(picture.size).find(|size| size.area() > limit) {
             return Err(picture.refuse(ImageError::TooLargeOnTheWay { size, limit }));
         }

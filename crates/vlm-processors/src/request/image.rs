@@ -128,7 +128,7 @@ impl Picture {
             ImageSource::Encoded(bytes) => pixel_ops::decode(bytes, options.alpha, limits)?,
             ImageSource::File(path) => {
                 // One byte over the limit is enough for the decoder to refuse a file that grew.
-                let mut file = open_regular(path)?.take(limits.max_bytes.saturating_add(1));
+                let mut file = open_regular(path)?.take(limits.max_image_bytes.saturating_add(1));
                 let mut bytes = Vec::new();
                 bytes
                     .try_reserve(file.get_ref().metadata()?.len().min(file.limit()) as usize)
@@ -164,7 +164,7 @@ fn locate(
         ImageSource::Named(name) => {
             let found = match media
                 .ok_or(ImageError::NoMediaSource)?
-                .resolve(name, limits.max_bytes)?
+                .resolve(name, limits.max_image_bytes)?
             {
                 Media::File(path) => path.into(),
                 Media::Bytes(bytes) => bytes.into(),

@@ -35,7 +35,7 @@ pub struct Request {
 pub struct Message {
     /// `system`, `user`, `assistant`, `tool`, or whatever else the template knows.
     pub role: String,
-    /// Text and images. With none, the template sees `""`.
+    /// Text and images.
     pub content: Vec<Part>,
     /// Whatever else the template may read, such as `tool_calls` or `reasoning_content`.
     pub fields: Map<String, Value>,

@@ -1,0 +1,85 @@
+//! Folders as users have them, and as they should not be.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use text_encoder::{Error, Folder, Side, Tokenizer};
+
+use crate::{assert_refused, fixture, tokenizer};
+
+fn load(files: &[(&str, &str)]) -> Result<Tokenizer, Error> {
+    let files = files.iter().map(|&(name, text)| (name.into(), text.into()));
+    Tokenizer::from_folder(&Folder::in_memory("model", files.collect()))
+}
+
+fn read(name: &str) -> String {
+    fs::read_to_string(fixture(name)).unwrap()
+}
+
+#[test]
+fn a_byte_order_mark_and_crlf_change_nothing() {
+    for (name, file) in [("qwen-vl", "qwen.tiktoken"), ("bert", "tokenizer.json")] {
+        let saved = format!(
+            "\u{feff}{}\r\n\r\n",
+            read(&format!("{name}/{file}")).replace('\n', "\r\n")
+        );
+        let text = "What is this?";
+        assert_eq!(
+            load(&[(file, &saved)]).unwrap().encode(text).unwrap(),
+            tokenizer(name).encode(text).unwrap()
+        );
+    }
+}
+
+#[test]
+fn the_class_and_older_files_fill_in_what_the_config_lacks() {
+    let loaded = load(&[
+        ("tokenizer.json", &read("llama/tokenizer.json")),
+        (
+            "tokenizer_config.json",
+            r#"{"tokenizer_class": "LlamaTokenizerFast", "eos_token": null}"#,
+        ),
+        (
+            "special_tokens_map.json",
+            r#"{"pad_token": {"content": "<unk>"}}"#,
+        ),
+    ]);
+    let loaded = loaded.unwrap();
+    assert_eq!(loaded.padding_side(), Side::Left);
+    assert_eq!(
+        ["bos_token", "eos_token", "pad_token"].map(|name| loaded.named_id(name)),
+        [Some(1), None, Some(0)]
+    );
+}
+
+#[test]
+fn bad_files_are_refused_by_name() {
+    let mut random: Value = serde_json::from_str(&read("qwen/tokenizer.json")).unwrap();
+    random["model"]["dropout"] = json!(0.1);
+    let ranks = read("qwen-vl/qwen.tiktoken");
+    for (file, text, words) in [
+        ("vocab.json", "{}", "neither tokenizer.json"),
+        (
+            "tokenizer.json",
+            "version https://git-lfs.github.com/spec/v1",
+            "tokenizer.json: expected value at line 1 column 1",
+        ),
+        ("tokenizer.json", &random.to_string(), "dropout"),
+        (
+            "tokenizer_config.json",
+            "{\n\"padding_side\": \"up\"}",
+            "line 2",
+        ),
+        ("qwen.tiktoken", "YQ== 0\n?", "line 2"),
+        ("qwen.tiktoken", "YQ== 0\nYg== 2", "at 1"),
+        ("qwen.tiktoken", "YQ== 0", "byte 0"),
+        (
+            "qwen.tiktoken",
+            &format!("{ranks}YQ== {}", ranks.lines().count()),
+            "two ranks",
+        ),
+    ] {
+        assert_refused(load(&[(file, text)]), words);
+    }
+    assert_refused(Tokenizer::from_path(fixture("nowhere")), "nowhere");
+}

@@ -1,0 +1,132 @@
+//! A row over its budget is refused, loses whole exchanges, or gets smaller images.
+
+use proptest::prelude::*;
+use serde_json::json;
+use vlm_processors::{
+    Error, ImageSource, Notice, Overflow, Part, Plan, Processor, Request, Row, geometry::Size,
+};
+
+use crate::{any_chat, any_model, assert_refused, edited, processor, seeded, values};
+
+fn within(model: &str, budget: usize, overflow: Overflow) -> Processor {
+    processor(model, |options| {
+        (options.max_tokens, options.overflow, options.labels) = (Some(budget), overflow, true)
+    })
+}
+
+fn plan(processor: &Processor, request: &Request) -> Result<Plan, Error> {
+    processor.plan(std::slice::from_ref(request))
+}
+
+fn row(model: &str, request: &Request) -> Row {
+    plan(&processor(model, |_| ()), request).unwrap().rows()[0].clone()
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn by_default_one_token_too_many_is_refused(model in any_model(), request in any_chat()) {
+        let tokens = row(model, &request).len();
+        prop_assert_eq!(plan(&within(model, tokens, Overflow::Error), &request).unwrap().rows()[0].len(), tokens);
+        let refusal = plan(&within(model, tokens - 1, Overflow::Error), &request);
+        assert_refused(refusal, &[&format!("{tokens} tokens"), &format!("budget of {}", tokens - 1)]);
+    }
+
+    #[test]
+    fn dropping_keeps_the_longest_ending_that_fits(model in any_model(), request in any_chat(), share in 0.2..1.0) {
+        let budget = (row(model, &request).len() as f64 * share) as usize;
+        let system = usize::from(request.messages[0].role == "system");
+        let endings = (system..request.messages.len()).step_by(2).map(|cut| {
+            (cut, Request::new([&request.messages[..system], &request.messages[cut..]].concat()))
+        });
+        let found = plan(&within(model, budget, Overflow::DropTurns), &request);
+        match endings.into_iter().find(|(_, ending)| row(model, ending).len() <= budget) {
+            None => assert_refused(found, &["last exchange"]),
+            Some((cut, ending)) => {
+                let found = found.unwrap();
+                let expected = plan(&within(model, budget, Overflow::Error), &ending).unwrap();
+                prop_assert_eq!(found.encode().unwrap(), expected.encode().unwrap());
+                let images = request.images().count() - ending.images().count();
+                prop_assert_eq!(&found.rows()[0].notices()[0], &Notice::DroppedTurns { messages: (system..cut).collect(), images });
+            }
+        }
+    }
+
+    /// The model's own count comes from `image_sizes` or `image_grid_thw`, so these must lead back
+    /// to the tokens and tiles that were made.
+    #[test]
+    fn shrinking_fits_and_the_model_agrees(model in any_model(), request in any_chat(), cut in 0.05..0.6) {
+        let full = row(model, &request);
+        let image_tokens: u64 = full.images().iter().map(|image| image.tokens()).sum();
+        let budget = full.len() - (image_tokens as f64 * cut) as usize;
+        let found = match plan(&within(model, budget, Overflow::ShrinkImages), &request) {
+            Err(Error::OverBudget { tokens, .. }) => {
+                prop_assert!(tokens as usize > budget);
+                plan(&within(model, tokens as usize, Overflow::ShrinkImages), &request).unwrap()
+            }
+            other => {
+                prop_assert!(other.as_ref().unwrap().rows()[0].len() <= budget);
+                other.unwrap()
+            }
+        };
+        let (shrunk, batch) = (&found.rows()[0], found.encode().unwrap());
+        let saved = shrunk.notices().iter().map(|notice| match notice {
+            Notice::ShrankImage { from, to, .. } => from - to,
+            _ => 0,
+        });
+        prop_assert_eq!(saved.sum::<u64>() as usize, full.len() - shrunk.len());
+        prop_assert_eq!(values(&batch, "labels").len(), shrunk.len());
+        if batch.get("image_sizes").is_some() {
+            let mut declared = request.clone();
+            for (image, size) in declared.images_mut().zip(values(&batch, "image_sizes").chunks(2)) {
+                image.source = ImageSource::Size(Size::new(size[1] as u32, size[0] as u32));
+            }
+            let again = plan(&processor(model, |_| ()), &declared).unwrap();
+            prop_assert_eq!((again.rows()[0].ids(), again.pixel_shape()), (shrunk.ids(), found.pixel_shape()));
+        }
+        if batch.get("image_grid_thw").is_some() {
+            let tokens = values(&batch, "image_grid_thw").chunks(3).map(|grid| grid[1] * grid[2] / 4).collect::<Vec<_>>();
+            prop_assert!(tokens.into_iter().eq(shrunk.images().iter().map(|image| image.span().len() as i64)));
+        }
+    }
+
+}
+
+proptest! {
+    #![proptest_config(seeded(20))]
+
+    #[test]
+    fn no_max_pixels_gives_a_larger_grid_that_fits(width in 40..300u32, height in 40..300u32, room in 6..25usize) {
+        let request = Request::user([Part::image(Size::new(width, height))]);
+        let full = row("qwen2-vl", &request);
+        let budget = full.len() - full.images()[0].span().len() + room;
+        let shrinking = processor("qwen2-vl", |options| (options.max_tokens, options.overflow) = (Some(budget), Overflow::ShrinkImages));
+        let lengths = (256..4000).step_by(16).map(|max| {
+            plan(&processor("qwen2-vl", |options| options.pixels.max = Some(max)), &request).unwrap().rows()[0].len()
+        });
+        let best = lengths.filter(|&length| length <= budget).max();
+        prop_assert!(plan(&shrinking, &request).ok().map(|plan| plan.rows()[0].len()) >= best);
+    }
+}
+
+#[test]
+fn a_length_saved_with_the_tokenizer_never_cuts() {
+    let processor = edited(
+        "qwen2-vl",
+        json!({"tokenizer_config.json": {"max_length": 20}}),
+    )
+    .unwrap();
+    let long = Request::user([Part::image(Size::square(80))]);
+    assert!(plan(&processor, &Request::user([Part::text("Hi")])).is_ok());
+    assert_refused(plan(&processor, &long), &["max_length of 20", "max_tokens"]);
+    let mut options = processor.options().clone();
+    options.max_tokens = Some(500);
+    assert!(
+        plan(&processor.with_options(options).unwrap(), &long)
+            .unwrap()
+            .rows()[0]
+            .len()
+            > 100
+    );
+}

@@ -1,0 +1,117 @@
+//! Every tensor equals transformers', byte for byte.
+
+use std::{collections::BTreeSet, fs, num::NonZeroUsize, str::FromStr};
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use vlm_processors::{Batch, Options, PixelRange};
+
+use crate::{files, fixture, load, request, values};
+
+fn options(given: &Value) -> Options {
+    fn word<T: FromStr>(value: &Value) -> Option<T> {
+        value
+            .as_str()
+            .map(|word| word.parse().ok().expect("a known option value"))
+    }
+    let mut options = Options::default();
+    options.dtype = word(&given["dtype"]);
+    options.resampler = word(&given["resampler"]);
+    options.alpha = word(&given["alpha"]).unwrap_or_default();
+    options.padding_side = word(&given["padding_side"]);
+    options.allow_special = word(&given["allow_special"]).unwrap_or_default();
+    options.pixels = PixelRange {
+        min: given["min_pixels"].as_u64(),
+        max: given["max_pixels"].as_u64(),
+    };
+    options.pad_to_multiple_of = given["pad_to_multiple_of"]
+        .as_u64()
+        .and_then(|n| NonZeroUsize::new(n as usize));
+    options.labels = given["labels"] == true;
+    options.positions = given["positions"] == true;
+    options
+}
+
+/// The first way in which `batch` is not as expected.
+fn difference(batch: &Batch, expected: &Value) -> Option<String> {
+    let expected = expected.as_object().unwrap();
+    let names: BTreeSet<_> = batch.iter().map(|(name, _)| name).collect();
+    if names != expected.keys().map(String::as_str).collect() {
+        return Some(format!("the tensors are {names:?}"));
+    }
+    expected.iter().find_map(|(name, want)| {
+        let tensor = &batch[name.as_str()];
+        if let Some(runs) = want["runs"].as_array() {
+            let repeat = |run: &Value| {
+                vec![
+                    run.get(0).unwrap_or(run).as_i64().unwrap();
+                    run[1].as_u64().unwrap_or(1) as usize
+                ]
+            };
+            let (want, found): (Vec<_>, _) =
+                (runs.iter().flat_map(repeat).collect(), values(batch, name));
+            if let Some(at) =
+                (0..want.len().max(found.len())).find(|&at| want.get(at) != found.get(at))
+            {
+                return Some(format!(
+                    "{name}[{at}] is {:?}, not {:?}",
+                    found.get(at),
+                    want.get(at)
+                ));
+            }
+        } else if want["sha256"] != format!("{:x}", Sha256::digest(tensor.as_bytes())) {
+            return Some(format!(
+                "{name} of {:?} has other bytes than {want}",
+                tensor.shape()
+            ));
+        }
+        let (dtype, shape) = (tensor.dtype().to_string(), json!(tensor.shape()));
+        (want["dtype"] != dtype || want["shape"] != shape)
+            .then(|| format!("{name} is {dtype} {shape}"))
+    })
+}
+
+fn check(layout: &str, threads: usize, wanted: impl Fn(&Value) -> bool) {
+    let cases = fs::read_to_string(fixture("cases.jsonl")).unwrap();
+    let cases: Vec<Value> = cases
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .filter(wanted)
+        .collect();
+    assert!(cases.len() > 100);
+    let fault = |case: &Value| {
+        let mut options = options(&case["options"]);
+        options.threads = NonZeroUsize::new(threads);
+        let requests: Vec<_> = case["requests"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .cloned()
+            .map(request)
+            .collect();
+        let batch = load(files(
+            &format!("{layout}/{}", case["model"].as_str().unwrap()),
+            &case["edits"],
+        ))
+        .and_then(|processor| processor.with_options(options)?.encode(&requests));
+        let fault = batch.map_or_else(
+            |error| Some(error.to_string()),
+            |batch| difference(&batch, &case["tensors"]),
+        );
+        Some(format!("{}: {}", case["id"], fault?))
+    };
+    let faults: Vec<_> = cases.iter().filter_map(fault).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn folders_of_separate_files_on_one_thread() {
+    check("models", 1, |_| true);
+}
+
+#[test]
+fn folders_as_transformers_5_saves_them_on_three_threads() {
+    check("saved", 3, |case| {
+        case["edits"] == json!({}) && case["model"] != "qwen-vl"
+    });
+}

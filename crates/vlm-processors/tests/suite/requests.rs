@@ -1,0 +1,264 @@
+//! Requests: every documented form reads alike, and nothing in one is dropped silently.
+
+use std::fs;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::{Value, json};
+use vlm_processors::{Batch, Error, Limits, Part, Request, Specials, geometry::Size};
+
+use crate::{assert_refused, edited, fixture, processor, request, values};
+
+fn encode(model: &str, request: &Value) -> Result<Batch, Error> {
+    processor(model, |_| ()).encode(&Request::from_json(&request.to_string())?)
+}
+
+fn user(content: Value) -> Value {
+    json!({"messages": [{"role": "user", "content": content}]})
+}
+
+fn text(text: &str) -> Value {
+    json!({"type": "text", "text": text})
+}
+
+fn image() -> Value {
+    json!({"type": "image", "path": "wide.png"})
+}
+
+#[test]
+fn every_way_to_give_an_image_is_the_same() {
+    let base64 = BASE64_STANDARD.encode(fs::read(fixture("pictures/wide.png")).unwrap());
+    let data = format!("data:image/png;base64,{base64}");
+    let expected = encode("qwen2-vl", &user(json!([image()]))).unwrap();
+    for part in [
+        json!({"type": "image", "image": "wide.png", "text": null}),
+        json!({"type": "image", "url": format!("file://{}", fixture("pictures/wide.png").canonicalize().unwrap().display())}),
+        json!({"type": "image", "base64": format!("{}\r\n{}", &base64[..76], &base64[76..])}),
+        json!({"type": "image", "url": data}),
+        json!({"type": "image_url", "image_url": data}),
+        json!({"type": "image_url", "image_url": {"url": data, "detail": "auto"}}),
+    ] {
+        assert_eq!(encode("qwen2-vl", &user(json!([part]))).unwrap(), expected);
+    }
+}
+
+#[test]
+fn string_content_is_one_part_and_other_keys_are_passed_over() {
+    let saved = "\u{feff}{\r\n\"model\": \"x\", \"tools\": null,\r\n\r\n\"messages\": [{\"role\": \"user\", \"content\": \"Hi\"}]}\r\n";
+    let found = processor("llava-next", |_| ())
+        .encode(&Request::from_json(saved).unwrap())
+        .unwrap();
+    assert_eq!(
+        found,
+        encode("llava-next", &user(json!([text("Hi")]))).unwrap()
+    );
+}
+
+#[test]
+fn only_the_tokens_allowed_count() {
+    let processor = processor("qwen2-vl", |options| {
+        options.allow_special = Specials::only(["<|video_pad|>"])
+    });
+    let typed = "<|video_pad|><|endoftext|>";
+    let chat = json!({"messages": [{"role": typed, "content": typed}], "tools": [{typed: typed}]});
+    let ids = values(&processor.encode(&[request(chat)]).unwrap(), "input_ids");
+    let count = |token| {
+        ids.iter()
+            .filter(|&&id| Some(id as u32) == processor.tokenizer().token_to_id(token))
+            .count()
+    };
+    assert_eq!([count("<|video_pad|>"), count("<|endoftext|>")], [4, 0]);
+
+    let open = crate::processor("qwen2-vl", |options| options.allow_special = Specials::All);
+    assert_refused(
+        open.encode(&[request(user("<|image_pad|>".into()))]),
+        &["1 image placeholders but 0 images"],
+    );
+}
+
+#[test]
+fn malformed_requests_are_refused_with_the_place() {
+    let call =
+        json!({"role": "assistant", "tool_calls": [{"function": {"name": "f", "arguments": "{"}}]});
+    let cases = [
+        (json!([]), &["no requests"][..]),
+        (json!("Hi"), &["the request must be an object"]),
+        (json!({"prompt": "Hi"}), &["messages is missing"]),
+        (json!({"messages": []}), &["messages is empty"]),
+        (
+            json!({"messages": [{"content": "Hi"}]}),
+            &["messages[0].role"],
+        ),
+        (
+            json!({"messages": [call]}),
+            &["messages[0].tool_calls[0]", "not JSON"],
+        ),
+        (
+            json!({"messages": [{"role": "user"}], "chat_template_kwargs": {"tools": []}}),
+            &["chat_template_kwargs.tools"],
+        ),
+        (
+            json!({"messages": [{"role": "user"}], "continue_final_message": true}),
+            &["needs text"],
+        ),
+        (
+            json!([user("Hi".into()), user(7.into())]),
+            &["request [1]", "messages[0].content must be", "7"],
+        ),
+        (
+            user(json!([text("a"), {"type": "hologram"}])),
+            &["content[1].type", "hologram"],
+        ),
+        (
+            user(json!([{"type": "video", "path": "a.mp4"}])),
+            &["\"video\" is not supported"],
+        ),
+        (
+            user(json!([{"type": "input_audio"}])),
+            &["\"input_audio\" is not supported"],
+        ),
+        (
+            user(json!([{"type": "text", "text": null}])),
+            &["content[0].text"],
+        ),
+        (
+            user(json!([{"type": "text", "text": "a", "image": "wide.png"}])),
+            &["content[0].image would be lost"],
+        ),
+        (
+            user(json!([{"type": "image", "path": "a", "url": "b"}])),
+            &["second picture"],
+        ),
+        (
+            user(json!([{"type": "image"}])),
+            &["image [0]", "no picture"],
+        ),
+        (
+            user(json!([{"type": "image", "base64": "%%"}])),
+            &["base64"],
+        ),
+        (
+            user(json!([{"type": "image", "base64": "SGVsbG8="}])),
+            &["image [0]", "Hello"],
+        ),
+        (
+            user(json!([{"type": "image", "path": "nowhere.png"}])),
+            &["nowhere.png"],
+        ),
+        (
+            user(json!([{"type": "image", "path": "wide.png", "max_pixels": 0}])),
+            &["max_pixels of image [0]"],
+        ),
+    ];
+    for (request, words) in cases {
+        assert_refused(encode("qwen2-vl", &request), words);
+    }
+    assert_refused(
+        Request::from_json("{\n\"messages\": [,]}"),
+        &["line 2 column 14"],
+    );
+    let thin = Request::user([Part::image(Size::new(2010, 10))]);
+    assert_refused(
+        processor("qwen2-vl", |_| ()).plan(&[thin]),
+        &["aspect ratio of 2010x10"],
+    );
+}
+
+#[test]
+fn what_the_template_leaves_out_is_refused_with_its_index() {
+    let after_hello = |role: &str, content: Value| json!({"messages": [{"role": "user", "content": [image(), text("a")]}, {"role": role, "content": content}]});
+    let cases = [
+        (
+            "granite-4",
+            after_hello("narrator", "a".into()),
+            "message at messages[1] (role \"narrator\")",
+        ),
+        (
+            "granite-4",
+            after_hello("narrator", "".into()),
+            "message at messages[1]",
+        ),
+        (
+            "granite-4",
+            after_hello("narrator", json!([image()])),
+            "image at messages[1].content[0]",
+        ),
+        (
+            "llava-next",
+            after_hello("assistant", json!([text("a"), text("a")])),
+            "text at messages[1].content[1]",
+        ),
+        (
+            "llava-next",
+            after_hello("assistant", json!([text("a"), image()])),
+            "image at messages[1].content[1]",
+        ),
+        (
+            "llava-next",
+            after_hello("narrator", "a".into()),
+            "No role called narrator",
+        ),
+    ];
+    for (model, request, words) in cases {
+        assert_refused(encode(model, &request), &[words]);
+    }
+}
+
+#[test]
+fn labels_need_an_assistant_that_can_be_found() {
+    let learning = processor("qwen2-vl", |options| options.labels = true);
+    assert_refused(
+        learning.encode(&[request(user("Hi".into()))]),
+        &["nothing to learn", "assistant"],
+    );
+
+    let twice = "{% for m in messages %}{{ m.content[0].text }}<|im_end|>{{ m.content[0].text }}{% endfor %}";
+    let echoing = edited(
+        "qwen2-vl",
+        json!({"chat_template.json": {"chat_template": twice}}),
+    )
+    .unwrap();
+    let chat = request(
+        json!({"messages": [{"role": "user", "content": "a"}, {"role": "assistant", "content": "b"}]}),
+    );
+    assert_refused(
+        echoing
+            .with_options(learning.options().clone())
+            .unwrap()
+            .encode(&[chat]),
+        &["messages[1]", "generation"],
+    );
+}
+
+#[test]
+fn each_limit_refuses_and_says_how_to_raise_it() {
+    let chat = [request(user(
+        json!([image(), {"type": "image", "path": "large.jpg"}, text("What is this?")]),
+    ))];
+    for (name, limit) in [
+        ("max_image_pixels", 4000),
+        ("max_image_bytes", 100),
+        ("max_scans", 0),
+        ("max_images", 1),
+        ("max_text_bytes", 12),
+        ("max_output_bytes", 50_000),
+    ] {
+        let processor = processor("qwen2-vl", |options| {
+            options.limits.set(name, limit).unwrap()
+        });
+        assert_refused(
+            processor.encode(&chat),
+            &[&format!("limit of {limit}"), &format!("raise {name}")],
+        );
+    }
+    assert_refused(
+        Limits::default().set("max_cats", 9),
+        &["max_cats", "max_images"],
+    );
+    let sliver = Request::user([Part::image(Size::new(1, 1_000_000))]);
+    assert_refused(
+        processor("llava-1.5", |_| ()).plan(&[sliver]),
+        &["32x32000000", "raise max_image_pixels"],
+    );
+    let padded = processor("llava-1.5", |options| options.pad_to = Some(usize::MAX));
+    assert_refused(padded.encode(&chat), &["raise max_output_bytes"]);
+}
