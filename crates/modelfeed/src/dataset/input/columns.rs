@@ -6,7 +6,7 @@ use super::{Fields, as_function, markers, must_be, one_or_many, take, turns, unq
 use crate::{
     Message, Part, Request,
     dataset::RowError,
-    vision::{self, ImagePart},
+    vision::{self, ImagePart, ImageSource},
 };
 
 const TURNS: [&str; 3] = ["messages", "conversations", "conversation"];
@@ -110,6 +110,10 @@ fn images(row: &mut Fields) -> Result<Vec<ImagePart>, RowError> {
 /// An entry is read as an image part, so it may be whatever one of those may be.
 fn image(entry: Value) -> Result<ImagePart, String> {
     let mut part = match entry {
+        // The usual case, which cannot be a `data:` URL, takes the short way.
+        Value::String(path) if !path.is_empty() && !path.contains(':') => {
+            return Ok(ImagePart::new(ImageSource::Named(path)));
+        }
         Value::Object(fields) => fields,
         name => Fields::from_iter([("image".into(), name)]),
     };

@@ -41,7 +41,7 @@ impl<'a> Records<'a> {
             .utf8_passthru(true)
             .strip_bom(true)
             .build(File::open(path).map_err(Error::reading(path))?);
-        let base64 = (limits.image.max_bytes / 3).saturating_mul(4);
+        let base64 = (limits.image.max_image_bytes / 3).saturating_mul(4);
         let max_row_bytes = limits.max_text_bytes.saturating_add(base64);
         Ok(Self {
             path,

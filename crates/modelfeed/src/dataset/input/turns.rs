@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Fields, as_function, must_be, one_or_many, unquoted};
+use super::{Fields, as_function, is_empty, must_be, one_or_many, unquoted};
 use crate::dataset::RowError;
 
 /// Stands for an assistant's message whose content is calls.
@@ -61,7 +61,7 @@ fn message(mut turn: Fields, at: impl Fn(&str) -> String) -> Result<Value, RowEr
         .get(speaker)
         .and_then(Value::as_str)
         .unwrap_or_default();
-    let is_name = |known: &&str| known.eq_ignore_ascii_case(name);
+    let is_name = |known: &&str| known.eq_ignore_ascii_case(name.trim());
     let Some(&(role, _)) = ROLES.iter().find(|(_, names)| names.iter().any(is_name)) else {
         // A template may know roles of its own.
         return match is_sharegpt {
@@ -70,6 +70,9 @@ fn message(mut turn: Fields, at: impl Fn(&str) -> String) -> Result<Value, RowEr
                 "human, gpt, system, function_call or observation",
                 &turn[speaker],
             )),
+            false if turn.get(speaker).is_some_and(is_empty) => {
+                Err(RowError::form(at(speaker), "is empty"))
+            }
             false => Ok(turn.into()),
         };
     };
