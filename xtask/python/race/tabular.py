@@ -26,6 +26,8 @@ from safetensors.numpy import load_file
 
 from fixtures.tabular_adapters import CROP_IDS, Json, Tensors, encode, flatten, random_record
 
+from .builds import build
+
 RACE_RECORDS = 10_000
 MEMORY_RECORDS = 100_000
 DISTINCT_RECORDS = 500
@@ -90,12 +92,6 @@ def write_records(path: Path, count: int, decimals: int) -> None:
         file.write(end)
 
 
-def build() -> str:
-    command = "cargo build --release -p tabular-adapters --example encode_yield"
-    messages = subprocess.check_output([*command.split(), "--message-format=json"], text=True)
-    return str(next(filter(None, (json.loads(m).get("executable") for m in messages.splitlines()))))
-
-
 def run(*command: str | Path) -> int:
     """Return the peak resident memory of the command, in bytes."""
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
@@ -145,7 +141,7 @@ def describe(tensors: Tensors) -> Json:
 
 
 def main() -> None:
-    program = build()
+    program = build("-p", "tabular-adapters", "--example", "encode_yield")
     gc.disable()  # Collections would only slow Python down: records hold no cycles.
     print(f"Python {platform.python_version()}, numpy {np.__version__}, best of {ROUNDS}")
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,0 +1,32 @@
+//! `peak-memory MODEL PICTURE...` prints the most heap that encoding each picture's bytes takes
+//! beyond the loaded model and the output, in decoded pictures.
+
+use std::{env, error::Error, fs, num::NonZeroUsize};
+
+use modelfeed::{Options, Part, Processor, Request};
+use peak_alloc::PeakAlloc;
+
+#[global_allocator]
+static HEAP: PeakAlloc = PeakAlloc;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut arguments = env::args().skip(1);
+    let mut options = Options::default();
+    options.threads = Some(NonZeroUsize::MIN);
+    let processor = Processor::from_path(arguments.next().ok_or("give a model folder")?)?
+        .with_options(options)?;
+    for path in arguments {
+        let requests = [Request::user([
+            Part::image(fs::read(&path)?),
+            Part::text("Describe this image."),
+        ])];
+        let plan = processor.plan(&requests)?;
+        let decoded: u64 = plan.images().map(|image| image.size().area() * 3).sum();
+        HEAP.reset_peak_usage();
+        let before = HEAP.current_usage();
+        processor.encode(&requests)?;
+        let extra = (HEAP.peak_usage() - before) as u64 - plan.output_bytes();
+        println!("{:.2}", extra as f64 / decoded as f64);
+    }
+    Ok(())
+}

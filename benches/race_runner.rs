@@ -1,0 +1,79 @@
+//! Our side of `cargo xtask race chats`. For each line of JSON on standard input it does one job
+//! once, and prints the seconds that took.
+
+use std::{
+    collections::HashMap,
+    error::Error,
+    fs, hint, io,
+    num::NonZeroUsize,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+use modelfeed::{
+    Batch, Options, Part, Processor, Request, encoding::ndarray::Array1, text::EncodeOptions,
+};
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+struct Job {
+    model: PathBuf,
+    text: String,
+    picture: Option<PathBuf>,
+    /// Starts from pixels rather than from the file's bytes.
+    decoded: bool,
+    /// Tokenizes the text, with no chat around it.
+    bare: bool,
+    resampler: String,
+    copies: usize,
+    threads: NonZeroUsize,
+    /// Where to save the result for comparing.
+    save: Option<PathBuf>,
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut processors = HashMap::new();
+    for line in io::stdin().lines() {
+        let job: Job = serde_json::from_str(&line?)?;
+        if !processors.contains_key(&job.model) {
+            processors.insert(job.model.clone(), Processor::from_path(&job.model)?);
+        }
+        println!("{}", run(&processors[&job.model], &job)?.as_secs_f64());
+    }
+    Ok(())
+}
+
+/// The time includes freeing the result, as it does on Python's side.
+fn run(processor: &Processor, job: &Job) -> Result<Duration, Box<dyn Error>> {
+    let mut options = Options::default();
+    (options.threads, options.resampler) = (Some(job.threads), Some(job.resampler.parse()?));
+    let processor = processor.with_options(options)?;
+    let picture = match job.picture.as_ref().map(fs::read).transpose()? {
+        Some(bytes) if job.decoded => Some(Part::image(pixel_ops::decode(
+            &bytes,
+            Default::default(),
+            &Default::default(),
+        )?)),
+        bytes => bytes.map(Part::image),
+    };
+    let requests =
+        vec![Request::user(picture.into_iter().chain([Part::text(&job.text)])); job.copies];
+
+    let start = Instant::now();
+    let batch = if job.bare {
+        let ids = processor
+            .tokenizer()
+            .ids(&job.text, &EncodeOptions::default())?;
+        let mut batch = Batch::new();
+        batch.insert(
+            "input_ids",
+            Array1::from_iter(ids.into_iter().map(i64::from)),
+        );
+        batch
+    } else {
+        processor.encode(&requests)?
+    };
+    job.save.as_ref().map(|path| batch.save(path)).transpose()?;
+    drop(hint::black_box(batch));
+    Ok(start.elapsed())
+}
