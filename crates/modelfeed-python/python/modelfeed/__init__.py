@@ -1,0 +1,43 @@
+"""Chats, images and tabular records to the tensors a model takes, as transformers gives them."""
+
+from . import processors
+from ._batch import BatchFeature
+from ._errors import (
+    BudgetError,
+    Error,
+    ImageError,
+    LimitError,
+    ModelError,
+    Notice,
+    OptionError,
+    RequestError,
+)
+from ._images import Size
+from ._native import VERSION, Encoding
+from ._options import Options
+from ._plan import Plan, PlannedImage
+from ._processor import Processor
+from ._tokenizer import Tokenizer
+from ._yield import YieldAdapter
+
+__version__ = VERSION
+__all__ = [
+    "BatchFeature",
+    "BudgetError",
+    "Encoding",
+    "Error",
+    "ImageError",
+    "LimitError",
+    "ModelError",
+    "Notice",
+    "OptionError",
+    "Options",
+    "Plan",
+    "PlannedImage",
+    "Processor",
+    "RequestError",
+    "Size",
+    "Tokenizer",
+    "YieldAdapter",
+    "processors",
+]

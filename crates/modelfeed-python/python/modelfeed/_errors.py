@@ -1,0 +1,36 @@
+"""Refusals and notices. Their messages are those of the Rust crates and the command line."""
+
+
+class Error(ValueError):
+    """Any refusal."""
+
+    index: int | None = None
+    """The request at fault, from 0, if it is one of several."""
+
+
+class ModelError(Error):
+    """The model cannot be found, or its files cannot be used."""
+
+
+class OptionError(Error):
+    """An option has a value that cannot be, or does not apply to this model."""
+
+
+class RequestError(Error):
+    """A chat, a text or a record is at fault. Others may still be fine."""
+
+
+class ImageError(RequestError):
+    """A picture cannot be read, is damaged, or is too large."""
+
+
+class BudgetError(RequestError):
+    """A row does not fit `max_tokens` or `max_length`."""
+
+
+class LimitError(RequestError):
+    """A request costs more than one of the `limits`, or than the memory there is."""
+
+
+class Notice(UserWarning):
+    """Something was changed or passed over without a refusal, such as turns that were dropped."""

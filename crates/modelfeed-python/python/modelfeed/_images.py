@@ -1,0 +1,116 @@
+"""Bytes, Pillow images and arrays as the pictures that the native module takes."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._errors import ImageError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_CHANNELS = (1, 3, 4)
+_STRIP_PIXELS = 1 << 15
+_ORIENTATION = 0x0112
+_TURNS = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_270",
+    7: "TRANSVERSE",
+    8: "ROTATE_90",
+}
+
+
+@dataclass(frozen=True)
+class Size:
+    """Stands for a picture in `Processor.plan`, which needs only its upright size."""
+
+    width: int
+    height: int
+
+
+def to_picture(image: object, processor: _native.Processor) -> _native.Picture:
+    """Whoever holds a Pillow image or a tensor has imported its library, so none is imported."""
+    pillow, torch = sys.modules.get("PIL.Image"), sys.modules.get("torch")
+    if isinstance(image, bytes | bytearray | memoryview):
+        return _native.Picture.encoded(bytes(image))
+    if pillow and isinstance(image, pillow.Image):
+        return _from_pillow(image, processor)
+    if isinstance(image, np.ndarray):
+        _check_bytes(image.dtype)
+        return _from_array(image, processor)
+    if torch and isinstance(image, torch.Tensor):
+        _check_bytes(image.dtype)
+        return _from_array(image.cpu().numpy(), processor)
+    if isinstance(image, Size):
+        return _native.Picture.sized(image.width, image.height)
+    kind = type(image).__name__
+    raise ImageError(f"it must be a path, bytes, a Pillow image or an array, not {kind}")
+
+
+def _check_bytes(dtype: object) -> None:
+    if not str(dtype).endswith("uint8"):
+        raise ImageError(f"an array must hold uint8 from 0 to 255, not {dtype}")
+
+
+def _from_array(array: NDArray[Any], processor: _native.Processor) -> _native.Picture:
+    """Where both ends could be the channels, they come first, as in transformers."""
+    if array.ndim == 2:
+        array = array[..., None]
+    elif array.ndim == 3 and array.shape[0] in _CHANNELS:
+        array = array.transpose(1, 2, 0)
+    elif array.ndim != 3 or array.shape[2] not in _CHANNELS:
+        raise ImageError(
+            f"an array must have 1, 3 or 4 channels first or last, not the shape {array.shape}"
+        )
+    return _native.Picture.array(processor, array)
+
+
+def _from_pillow(image: Image, processor: _native.Processor) -> _native.Picture:
+    from PIL.Image import Transpose
+
+    try:
+        # Loading turns a TIFF upright, so it comes before the look at the orientation.
+        image.load()
+        if turn := _TURNS.get(image.getexif().get(_ORIENTATION, 1)):
+            image = image.transpose(Transpose[turn])
+        if image.mode.startswith("I") or image.mode == "F":
+            return _native.Picture.array(processor, _deep_grey(image))
+        has_alpha = image.mode.endswith(("A", "a")) and image.mode != "LAB"
+        mode = "RGBA" if has_alpha or image.info.get("transparency") is not None else "RGB"
+        return _native.Picture.strips(processor, image.size, len(mode), _strips(image, mode))
+    except (OSError, SyntaxError, ValueError) as error:
+        raise ImageError(error) from error
+
+
+def _strips(image: Image, mode: str) -> Iterator[bytes]:
+    width, height = image.size
+    rows = _STRIP_PIXELS // max(width, 1) + 1
+    for top in range(0, height, rows):
+        strip = image.crop((0, top, width, min(top + rows, height)))
+        yield (strip if strip.mode == mode else strip.convert(mode)).tobytes()
+
+
+def _deep_grey(image: Image) -> NDArray[np.uint8]:
+    """Pillow would clip these to white. Sixteen bits give their high byte, as in a file."""
+    levels = np.asarray(image)
+    grey: NDArray[np.uint8]
+    if image.mode.startswith("I;16"):
+        grey = (levels >> 8).astype(np.uint8)
+    elif levels.min() >= 0 and levels.max() <= 255:
+        grey = levels.astype(np.uint8)
+    else:
+        raise ImageError(f"its mode is {image.mode}, with values outside 0 to 255")
+    if (key := image.info.get("transparency")) is None:
+        return grey[..., None]
+    # In a file, as in Pillow, the key's low byte is compared with the finished pixel.
+    return np.dstack([grey, np.where(grey == key & 0xFF, 0, 255).astype(np.uint8)])

@@ -1,0 +1,47 @@
+"""The options that a processor takes as keywords."""
+
+from collections.abc import Collection, Mapping
+from typing import Literal, TypedDict
+
+Side = Literal["left", "right"]
+Specials = str | Collection[str] | None
+
+
+class Options(TypedDict, total=False):
+    """The command line's options. Each can be set for a processor, and again for one call."""
+
+    dtype: Literal["f32", "bf16", "f16", "u8"] | None
+    """The type of `pixel_values`. `u8` is the resized picture, not normalised."""
+    resampler: Literal["torchvision", "pillow", "pillow-12"] | None
+    """Whose pixel arithmetic to match."""
+    alpha: Literal["white", "drop"] | None
+    """Whether transparent pictures are put on white or lose their alpha."""
+    min_pixels: int | None
+    """Enlarges smaller pictures to about this area (Qwen2-VL and later)."""
+    max_pixels: int | None
+    """Reduces larger pictures to about this area (Qwen2-VL and later)."""
+    padding_side: Side | None
+    """Where shorter rows are padded; by default where the tokenizer says."""
+    pad_to_multiple_of: int | None
+    """Rounds the length of padded rows up to a multiple of this."""
+    allow_special: Specials
+    """The special tokens that count when typed in a chat: `"all"` or a list."""
+    max_tokens: int | None
+    """The most tokens that a row may have."""
+    overflow: Literal["error", "shrink-images", "drop-turns"] | None
+    """What happens to a longer row."""
+    labels: bool
+    """Adds `labels`: -100 except for the assistant's words and the token that ends each turn."""
+    positions: bool
+    """Adds `position_ids`, and `rope_deltas` for Qwen2-VL and later."""
+    threads: int | None
+    """The most threads that one call uses; by default one for each core."""
+    limits: Mapping[str, int] | None
+    """Limits by the names that refusals mention, such as `{"max_images": 2048}`."""
+
+
+def check_keywords(given: Collection[str], known: Collection[str]) -> None:
+    """Refuses an unknown keyword as Python itself would."""
+    for name in given:
+        if name not in known:
+            raise TypeError(f"unexpected keyword argument {name!r}")

@@ -1,0 +1,47 @@
+"""What will become of a chat, known without decoding a pixel."""
+
+from dataclasses import dataclass
+
+from . import _native
+
+
+@dataclass(frozen=True)
+class PlannedImage:
+    """What will become of one image."""
+
+    name: str
+    """Its path or URL, else its number in the chat."""
+    width: int
+    """Of the upright source picture, like `height`."""
+    height: int
+    start: int
+    """`start:end` runs from its first image token to its last, in the row without padding."""
+    end: int
+    tokens: int
+    """The tokens that replace its placeholder, markers included."""
+    resized: tuple[int, int]
+    """The width and height that it is resized to, before any padding or cropping."""
+    grid: tuple[int, int]
+    """The columns and rows of tiles; for Qwen2-VL and later, of tokens."""
+    bytes: int
+    """What it takes up in `pixel_values`."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What will become of one chat."""
+
+    tokens: int
+    """The exact length, without padding."""
+    images: list[PlannedImage]
+    notices: list[str]
+    """What was changed to fit a budget, and what the template passes over."""
+
+
+def rows_of(plan: _native.Plan) -> list[Plan]:
+    """A `Plan` for each row of a batch."""
+    rows = zip(plan.spans(), plan.images(), plan.notices(), strict=True)
+    return [
+        Plan(end - start, [PlannedImage(**fields) for fields in images], notices)
+        for (start, end), images, notices in rows
+    ]

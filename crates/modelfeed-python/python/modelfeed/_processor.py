@@ -1,0 +1,359 @@
+"""The vision-language processor, with the signatures of transformers."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+from . import _native
+from ._batch import BatchFeature, as_batch
+from ._call import IGNORED_LABEL, KEYWORDS, PER_TOKEN, Call
+from ._chats import Conversation, Request, as_requests, group_request, image_groups, to_chats
+from ._errors import Notice, OptionError, RequestError
+from ._model import Media, Model
+from ._options import Options, check_keywords
+from ._plan import Plan, rows_of
+from ._tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Chats = Conversation | Request | Sequence[Conversation | Request]
+
+
+class Processor:
+    """Turns chats with images into the tensors that one model takes.
+
+    Threads may share one. It pickles with its files, and keeps working after `fork`.
+    """
+
+    __slots__ = ("_model", "_other", "_tokenizer")
+
+    def __init__(self, model: Model) -> None:
+        """Use `from_pretrained`."""
+        self._model = self._other = model
+        self._tokenizer = Tokenizer(model.label, model.files, model.native.tokenizer)
+        self._tokenizer.padding_side = (
+            model.options.get("padding_side") or self._tokenizer.padding_side
+        )
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        folder_or_hub_id: str | os.PathLike[str],
+        threads: int | None = None,
+        *,
+        revision: str | None = None,
+        chat_template: str | None = None,
+        media_root: str | os.PathLike[str] | Literal[False] | None = None,
+        unconfined: bool = False,
+        fetch: bool = False,
+        fetch_private: bool = False,
+        fetch_timeout: float | None = None,
+        **options: Any,
+    ) -> Processor:
+        """Loads a model folder, or the small files of a model on the Hugging Face Hub.
+
+        Args:
+            threads: The most threads that one call uses; by default one for each core.
+            revision: The branch, tag or commit of a model on the Hub.
+            chat_template: Jinja source to use in place of the model's.
+            media_root: The folder that image paths start at and may not leave. By default they
+                start at the working directory and may lead anywhere. `False` reads no file.
+            unconfined: Lets paths and links leave `media_root`.
+            fetch: Downloads images given by http(s) URL, from public addresses.
+            fetch_private: Downloads from private and loopback addresses too.
+            fetch_timeout: The seconds that one download may take; 30 by default.
+            **options: Any of `Options`.
+        """
+        check_keywords(options, Options.__annotations__)
+        media = Media.of(media_root, unconfined, fetch, fetch_private, fetch_timeout)
+        folder = _native.locate(folder_or_hub_id, revision)
+        files = _native.read_texts(folder, _native.Processor.FILES)
+        model = Model(Path(folder), files, {**options, "threads": threads}, media)
+        return cls(model if chat_template is None else model.with_template(chat_template))
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        """The model's tokenizer. Calls follow its `padding_side` and `truncation_side`."""
+        return self._tokenizer
+
+    @property
+    def chat_template(self) -> str | None:
+        """The Jinja source of the model's chat template. It can be replaced."""
+        return self._model.template
+
+    @chat_template.setter
+    def chat_template(self, source: str) -> None:
+        self._model = self._other = self._model.with_template(source)
+
+    @property
+    def family(self) -> str:
+        """The name of the model's family."""
+        return self._model.native.family
+
+    @property
+    def image_token(self) -> str:
+        """The placeholder that stands for an image in a prompt."""
+        return self._model.native.image_token
+
+    @property
+    def image_token_id(self) -> int | None:
+        """The id of `image_token`."""
+        return self._tokenizer.token_to_id(self.image_token)
+
+    def apply_chat_template(
+        self,
+        conversation: Conversation | Sequence[Conversation],
+        chat_template: str | None = None,
+        tools: Sequence[Mapping[str, Any] | Callable[..., Any]] | None = None,
+        documents: Sequence[Mapping[str, Any]] | None = None,
+        add_generation_prompt: bool = False,
+        continue_final_message: bool | str = False,
+        return_assistant_tokens_mask: bool = False,
+        tokenize: bool = False,
+        return_tensors: str | None = "auto",
+        return_dict: bool = False,
+        load_audio_from_video: bool = False,
+        processor_kwargs: Mapping[str, Any] | None = None,
+        sanitize_control_tokens: bool | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        """Renders one conversation or several, and with `tokenize` encodes them.
+
+        Returns the prompt or prompts; with `tokenize`, the `input_ids`; and with `return_dict` as
+        well, a `BatchFeature`. The keywords of `__call__` may be given here or in
+        `processor_kwargs`. Any other keyword must be a variable that the template reads.
+
+        A special token typed in a message stays ordinary text unless `sanitize_control_tokens` is
+        `False` or `allow_special` names it. A prompt returned as text has lost that protection.
+        """
+        if load_audio_from_video:
+            raise OptionError("load_audio_from_video is not supported")
+        if sanitize_control_tokens and not tokenize:
+            raise OptionError("sanitize_control_tokens needs tokenize=True")
+        model = self._with_template(chat_template)
+        variables = {name: kwargs.pop(name) for name in kwargs.keys() & model.variables - KEYWORDS}
+        keywords = {**(processor_kwargs or {}), **kwargs}
+        if return_tensors != "auto":
+            keywords["return_tensors"] = return_tensors
+        if sanitize_control_tokens is not None:
+            keywords["allow_special"] = None if sanitize_control_tokens else "all"
+        images = keywords.pop("images", None)
+        call = Call.read(keywords, self._tokenizer, model.options)
+
+        requests, is_batch = _requests(
+            conversation,
+            images,
+            tools=tools,
+            documents=documents,
+            add_generation_prompt=bool(add_generation_prompt),
+            continue_final_message=continue_final_message == "content" or continue_final_message,
+            chat_template_kwargs=variables,
+        )
+        if not tokenize:
+            prompts = model.native.with_options(call.options).render(to_chats(requests, None))
+            return prompts if is_batch else prompts[0]
+
+        if not call.add_special_tokens and self._tokenizer.ids(""):
+            raise OptionError("add_special_tokens=False needs a finished prompt: processor(text=)")
+        wants_labels = call.options.get("labels")
+        call.options["labels"] = wants_labels or return_assistant_tokens_mask
+        native = model.native.with_options(call.options)
+        plan = native.plan(to_chats(requests, native), False)
+        kept, arrays = call.kept(plan), _encode(plan)
+        if return_assistant_tokens_mask:
+            labels = arrays["labels"] if wants_labels else arrays.pop("labels")
+            arrays["assistant_masks"] = (labels != IGNORED_LABEL).astype(labels.dtype)
+        batch = call.finish(arrays, kept)
+        return batch if return_dict else batch["input_ids"]
+
+    def __call__(
+        self,
+        images: Any = None,
+        text: str | Sequence[str] | None = None,
+        videos: None = None,
+        audio: None = None,
+        **kwargs: Any,
+    ) -> BatchFeature:
+        """Encodes finished prompts, in which every special token counts, with their images.
+
+        Args:
+            images: One image, a list, or a list for each prompt. An image is a path, the bytes of
+                a file, a Pillow image, or a numpy or torch array of `uint8`.
+            text: One prompt or several, with an `image_token` for each image.
+            **kwargs: `return_tensors`, `padding`, `truncation`, `max_length`,
+                `add_special_tokens`, `return_attention_mask`, `return_mm_token_type_ids` and any of
+                `Options`, flat or in `text_kwargs` and `images_kwargs`. Truncation that would cut
+                an image is refused.
+        """
+        if videos or audio:
+            raise RequestError("videos and audio are not supported")
+        call = Call.read(kwargs, self._tokenizer, self._model.options)
+        groups, is_nested = image_groups(images)
+        if text is not None:
+            prompts = [text] if isinstance(text, str) else list(text)
+        elif groups:
+            counts = map(len, groups) if is_nested else [len(groups)]
+            prompts = [self.image_token * count for count in counts]
+        else:
+            raise RequestError("neither text nor images were given")
+        native = self._model.native.with_options(call.options)
+        chats = to_chats([group_request([image for group in groups for image in group])], native)
+        plan = native.plan_prompts(
+            prompts, chats[0], list(map(len, groups)), call.add_special_tokens
+        )
+        if text is None:
+            pixels = {name: array for name, array in _encode(plan).items() if name not in PER_TOKEN}
+            return as_batch(pixels, call.return_tensors)
+        kept = call.kept(plan)
+        return call.finish(_encode(plan), kept)
+
+    def encode(
+        self,
+        chats: Chats,
+        *,
+        return_tensors: Literal["np", "pt"] = "np",
+        pack: bool = False,
+        **options: Unpack[Options],
+    ) -> BatchFeature:
+        """Encodes conversations, or requests in the command line's form, as one padded batch.
+
+        A request is a dict with `messages`, such as a row of a dataset. Its `images`, if it has
+        any, go to the image parts that have no picture, and other columns are passed over.
+
+        With `pack` the chats lie end to end in one line, `position_ids` start again at each, and
+        `cu_seq_lens` gives the boundaries in place of `attention_mask`.
+        """
+        native = self._configured(options)
+        plan = native.plan(to_chats(as_requests(chats)[0], native), pack)
+        return as_batch(_encode(plan), return_tensors)
+
+    def collator(
+        self,
+        *,
+        return_tensors: Literal["np", "pt"] = "pt",
+        pack: bool = False,
+        **options: Unpack[Options],
+    ) -> Callable[[Sequence[Conversation | Request]], BatchFeature]:
+        """A `collate_fn` for training: `encode` with `labels`. It pickles."""
+        options = {"labels": True, **options}
+        self._configured(options)
+        return partial(self.encode, return_tensors=return_tensors, pack=pack, **options)
+
+    @overload
+    def plan(
+        self,
+        chats: Conversation | Request,
+        *,
+        add_generation_prompt: bool | None = None,
+        tools: Sequence[Mapping[str, Any]] | None = None,
+        **kwargs: Any,
+    ) -> Plan: ...
+
+    @overload
+    def plan(
+        self,
+        chats: Sequence[Conversation],
+        *,
+        add_generation_prompt: bool | None = None,
+        tools: Sequence[Mapping[str, Any]] | None = None,
+        **kwargs: Any,
+    ) -> list[Plan]: ...
+
+    def plan(
+        self,
+        chats: Chats,
+        *,
+        add_generation_prompt: bool | None = None,
+        tools: Sequence[Mapping[str, Any]] | None = None,
+        **kwargs: Any,
+    ) -> Plan | list[Plan]:
+        """The exact length of a chat and the place of each image; for several chats, a list.
+
+        Of a file only the header is read, and a `Size` can stand for a picture. It takes what
+        `encode` takes, and template variables as `apply_chat_template` does.
+        """
+        names = kwargs.keys() & self._model.variables - KEYWORDS
+        variables = {name: kwargs.pop(name) for name in names}
+        requests, is_batch = _requests(
+            chats,
+            None,
+            add_generation_prompt=add_generation_prompt,
+            tools=tools,
+            chat_template_kwargs=variables or None,
+        )
+        native = self._configured(kwargs)
+        plans = rows_of(native.plan(to_chats(requests, native), False))
+        return plans if is_batch else plans[0]
+
+    def decode(
+        self,
+        token_ids: Any,
+        skip_special_tokens: bool = False,
+        clean_up_tokenization_spaces: bool | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        """`Tokenizer.decode`. As in transformers, spaces are never cleaned up for these models."""
+        return self._tokenizer.decode(token_ids, skip_special_tokens, **kwargs)
+
+    def batch_decode(
+        self,
+        sequences: Any,
+        skip_special_tokens: bool = False,
+        clean_up_tokenization_spaces: bool | None = None,
+        **kwargs: Any,
+    ) -> list[str]:
+        """`Tokenizer.batch_decode`."""
+        return self._tokenizer.batch_decode(sequences, skip_special_tokens, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"Processor({str(self._model.label)!r}, family={self.family!r})"
+
+    def __getstate__(self) -> tuple[Model, dict[str, Any]]:
+        return self._model, self._tokenizer._settings()
+
+    def __setstate__(self, state: tuple[Model, dict[str, Any]]) -> None:
+        model, settings = state
+        Processor.__init__(self, model)
+        self._tokenizer.__setstate__(settings)
+
+    def _configured(self, options: Mapping[str, Any]) -> _native.Processor:
+        check_keywords(options, Options.__annotations__)
+        side = options.get("padding_side") or self._tokenizer.padding_side
+        return self._model.native.with_options({**options, "padding_side": side})
+
+    def _with_template(self, source: str | None) -> Model:
+        """Loading takes a while, so the last model with another template is kept."""
+        if source is None or source == self._model.template:
+            return self._model
+        other = self._other
+        if other.template != source:
+            other = self._other = self._model.with_template(source)
+        return other
+
+
+def _requests(chats: Chats, images: Any, **settings: Any) -> tuple[list[Request], bool]:
+    """The chats as requests with the `settings` that are not `None`, and whether it is a batch."""
+    requests, is_batch = as_requests(chats)
+    given = {name: value for name, value in settings.items() if value is not None}
+    requests = [{**request, **given} for request in requests]
+    if images is not None:
+        groups = images if is_batch else [images]
+        if len(groups) != len(requests):
+            raise RequestError(f"images has {len(groups)} lists for {len(requests)} conversations")
+        requests = [{**one, "images": own} for one, own in zip(requests, groups, strict=True)]
+    return requests, is_batch
+
+
+def _encode(plan: _native.Plan) -> dict[str, Any]:
+    rows = plan.notices()
+    for index, notices in enumerate(rows):
+        for notice in notices:
+            message = f"request [{index}]: {notice}" if len(rows) > 1 else notice
+            warnings.warn(message, Notice, stacklevel=3)
+    return plan.encode()

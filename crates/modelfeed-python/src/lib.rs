@@ -1,0 +1,40 @@
+//! `modelfeed._native`: the Rust crates as the Python package calls them.
+//!
+//! Only `Encoding` is public as it stands. The signatures that users know from transformers and
+//! tokenizers are in `python/modelfeed`, and `_native.pyi` there describes this module.
+
+// From Python and back.
+mod error;
+mod options;
+mod picture;
+mod tensors;
+mod values;
+
+// The classes.
+mod encoding;
+mod folder;
+mod plan;
+mod post_processor;
+mod processor;
+mod tabular;
+mod template;
+mod tokenizer;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        encoding::Encoding,
+        folder::{locate, read_texts},
+        picture::Picture,
+        plan::Plan,
+        post_processor::PostProcessor,
+        processor::Processor,
+        tabular::Schema,
+        template::{template_source, template_variables, with_template},
+        tokenizer::Tokenizer,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,108 @@
+//! The command line's options, read from keywords.
+
+use std::{collections::BTreeMap, str::FromStr};
+
+use modelfeed::{Options, Side, text::Specials};
+use pyo3::{
+    exceptions::PyTypeError,
+    prelude::*,
+    types::{PyDict, PyString},
+};
+use strum::VariantNames;
+
+use crate::error::{OptionError, of_vision, refuse};
+
+/// Changes the options that `keywords` name. `None` stands for an option's default.
+pub(crate) fn update(options: &mut Options, keywords: &Bound<PyDict>) -> PyResult<()> {
+    for (name, value) in keywords {
+        let name = name.extract()?;
+        let keyword = Keyword { name, value };
+        match name {
+            "dtype" => options.dtype = keyword.choice()?,
+            "resampler" => options.resampler = keyword.choice()?,
+            "alpha" => options.alpha = keyword.choice()?.unwrap_or_default(),
+            "min_pixels" => options.pixels.min = keyword.count()?,
+            "max_pixels" => options.pixels.max = keyword.count()?,
+            "padding_side" => options.padding_side = keyword.side()?,
+            "pad_to" => options.pad_to = keyword.count()?,
+            "pad_to_multiple_of" => options.pad_to_multiple_of = keyword.count()?,
+            "allow_special" => options.allow_special = keyword.specials()?,
+            "max_tokens" => options.max_tokens = keyword.count()?,
+            "overflow" => options.overflow = keyword.choice()?.unwrap_or_default(),
+            "labels" => options.labels = keyword.flag()?,
+            "positions" => options.positions = keyword.flag()?,
+            "threads" => options.threads = keyword.count()?,
+            "limits" => {
+                let limits: Option<BTreeMap<String, u64>> =
+                    keyword.read("a dict of names and whole numbers")?;
+                for (name, limit) in limits.into_iter().flatten() {
+                    options.limits.set(&name, limit).map_err(of_vision)?;
+                }
+            }
+            _ => {
+                let message = format!("unexpected keyword argument '{name}'");
+                return Err(PyTypeError::new_err(message));
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn side(name: &str) -> PyResult<Side> {
+    name.parse().map_err(refuse::<OptionError>)
+}
+
+/// A value, and the name to refuse it by.
+pub(crate) struct Keyword<'a, 'py> {
+    pub name: &'a str,
+    pub value: Bound<'py, PyAny>,
+}
+
+impl<'py> Keyword<'_, 'py> {
+    /// `"all"`, or any collection of tokens.
+    pub fn specials(&self) -> PyResult<Specials> {
+        if self.value.is_none() {
+            return Ok(Specials::None);
+        }
+        if let Ok(text) = self.value.cast::<PyString>() {
+            return Ok(text.to_str()?.parse()?);
+        }
+        let tokens = self.value.try_iter().and_then(|tokens| {
+            let texts = tokens.map(|token| token?.extract());
+            texts.collect::<PyResult<Vec<String>>>()
+        });
+        tokens
+            .map(Specials::only)
+            .map_err(|_| self.must_be("\"all\" or a list of tokens"))
+    }
+
+    fn choice<T: FromStr + VariantNames>(&self) -> PyResult<Option<T>> {
+        self.parsed(&format!("one of {}", T::VARIANTS.join(", ")))
+    }
+
+    fn side(&self) -> PyResult<Option<Side>> {
+        self.parsed("left or right")
+    }
+
+    fn flag(&self) -> PyResult<bool> {
+        Ok(self.read("True or False")?.unwrap_or(false))
+    }
+
+    fn count<T: FromPyObjectOwned<'py>>(&self) -> PyResult<Option<T>> {
+        self.read("a positive whole number")
+    }
+
+    fn parsed<T: FromStr>(&self, expected: &str) -> PyResult<Option<T>> {
+        let parse = |text: String| text.parse().map_err(|_| self.must_be(expected));
+        self.read(expected)?.map(parse).transpose()
+    }
+
+    fn read<T: FromPyObjectOwned<'py>>(&self, expected: &str) -> PyResult<Option<T>> {
+        self.value.extract().map_err(|_| self.must_be(expected))
+    }
+
+    fn must_be(&self, expected: &str) -> PyErr {
+        let Self { name, value } = self;
+        refuse::<OptionError>(format_args!("{name} must be {expected}, not {value:?}"))
+    }
+}

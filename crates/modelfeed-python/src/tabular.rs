@@ -1,0 +1,82 @@
+//! The yield model's schema.
+
+use std::{fs::File, path::PathBuf};
+
+use modelfeed::{
+    YieldModel,
+    tabular::{self, Encoded, Error, Format, Value},
+};
+use pyo3::{prelude::*, types::PyDict};
+
+use crate::{
+    error::{ModelError, RequestError, refuse},
+    tensors, values,
+};
+
+/// The arrays by name, and the notices.
+type Output<'py> = (Bound<'py, PyDict>, Vec<String>);
+
+/// What the yield model takes.
+#[pyclass(frozen, module = "modelfeed._native")]
+pub(crate) struct Schema(tabular::Schema);
+
+#[pymethods]
+impl Schema {
+    #[classattr]
+    const FILES: [&'static str; 2] = YieldModel::FILES;
+
+    #[classattr]
+    const VOCABULARY: [(&'static str, u32); 2] = YieldModel::VOCABULARY;
+
+    /// From the contents of the `FILES`, in their order.
+    #[new]
+    fn new(
+        tokenizer_config: Option<&[u8]>,
+        config: Option<&[u8]>,
+        normalize: bool,
+        max_output_bytes: Option<usize>,
+    ) -> PyResult<Self> {
+        let schema = |model: YieldModel| match normalize {
+            true => model.normalizing_schema(),
+            false => Ok(model.schema()),
+        };
+        let schema = YieldModel::from_configs(tokenizer_config, config)
+            .and_then(schema)
+            .map_err(refuse::<ModelError>)?;
+        Ok(Self(match max_output_bytes {
+            Some(bytes) => schema.with_max_output_bytes(bytes),
+            None => schema,
+        }))
+    }
+
+    #[getter]
+    fn input_names(&self) -> Vec<&str> {
+        self.0.input_names().collect()
+    }
+
+    fn encode<'py>(&self, py: Python<'py>, records: Vec<Bound<PyAny>>) -> PyResult<Output<'py>> {
+        let read = |(record, number)| values::read(record, || format!("record {number}: "));
+        let records: Vec<Value> = records.iter().zip(1..).map(read).collect::<PyResult<_>>()?;
+        output(py, || self.0.encode(records))
+    }
+
+    fn read_json<'py>(&self, py: Python<'py>, json: &[u8]) -> PyResult<Output<'py>> {
+        output(py, || self.0.read(json, Format::Json))
+    }
+
+    fn read_file<'py>(&self, py: Python<'py>, path: PathBuf) -> PyResult<Output<'py>> {
+        let file = File::open(&path)
+            .map_err(|cause| refuse::<RequestError>(format_args!("{}: {cause}", path.display())))?;
+        let format = Format::from_path(path).unwrap_or_default();
+        output(py, || self.0.read(file, format))
+    }
+}
+
+fn output(
+    py: Python<'_>,
+    encode: impl FnOnce() -> Result<Encoded, Error> + Send,
+) -> PyResult<Output<'_>> {
+    let Encoded { batch, notices, .. } = py.detach(encode).map_err(refuse::<RequestError>)?;
+    let notices = notices.iter().map(ToString::to_string).collect();
+    Ok((tensors::into_dict(py, batch)?, notices))
+}

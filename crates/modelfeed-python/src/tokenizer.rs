@@ -1,0 +1,156 @@
+//! The text tokenizer.
+
+use std::path::PathBuf;
+
+use modelfeed::text::{
+    self, DecodeOptions, EncodeOptions, Folder, InvalidUtf8, Truncation, TruncationStrategy,
+};
+use pyo3::prelude::*;
+
+use crate::{
+    encoding::Encoding,
+    error::{OptionError, of_text, refuse},
+    folder::Files,
+    options::{Keyword, side},
+    post_processor::PostProcessor,
+};
+
+/// A vocabulary and its rules.
+#[pyclass(frozen, module = "modelfeed._native")]
+pub(crate) struct Tokenizer(pub text::Tokenizer);
+
+/// The fields of [`EncodeOptions`], in their order.
+type Keywords<'py> = (
+    bool,
+    Option<Window>,
+    Bound<'py, PyAny>,
+    Bound<'py, PyAny>,
+    bool,
+);
+
+/// The fields of [`Truncation`], in their order.
+type Window = (usize, usize, String, String);
+
+#[pymethods]
+impl Tokenizer {
+    #[classattr]
+    #[pyo3(name = "FILES")]
+    fn files() -> Vec<&'static str> {
+        text::Tokenizer::FILES.into()
+    }
+
+    #[new]
+    fn new(py: Python, label: PathBuf, files: Files) -> PyResult<Self> {
+        let load = || text::Tokenizer::from_folder(&Folder::in_memory(label, files));
+        py.detach(load).map(Self).map_err(of_text)
+    }
+
+    fn encode(
+        &self,
+        py: Python,
+        text: &str,
+        pair: Option<&str>,
+        keywords: Keywords,
+    ) -> PyResult<Encoding> {
+        let options = encode_options(keywords)?;
+        let encoding = py.detach(|| self.0.encode_chars(text, pair, &options));
+        encoding.map(Encoding).map_err(of_text)
+    }
+
+    fn ids(&self, py: Python, text: &str, keywords: Keywords) -> PyResult<Vec<u32>> {
+        let options = encode_options(keywords)?;
+        py.detach(|| self.0.ids(text, &options)).map_err(of_text)
+    }
+
+    fn decode(
+        &self,
+        py: Python,
+        ids: Vec<u32>,
+        skip_special_tokens: bool,
+        errors: &str,
+        image_pad: bool,
+    ) -> PyResult<String> {
+        let mut options = DecodeOptions::default();
+        options.skip_special_tokens = skip_special_tokens;
+        options.image_pad = image_pad;
+        options.invalid_utf8 = match errors {
+            "replace" => InvalidUtf8::Replace,
+            "ignore" => InvalidUtf8::Ignore,
+            "strict" => InvalidUtf8::Strict,
+            _ => return Err(not_among("errors", "replace, ignore, strict", errors)),
+        };
+        py.detach(|| self.0.decode_with(&ids, &options))
+            .map_err(of_text)
+    }
+
+    fn decode_bytes(&self, py: Python, ids: Vec<u32>) -> PyResult<Vec<u8>> {
+        py.detach(|| self.0.decode_bytes(&ids)).map_err(of_text)
+    }
+
+    fn token_to_id(&self, token: &str) -> Option<u32> {
+        self.0.token_to_id(token)
+    }
+
+    fn id_to_token(&self, id: u32) -> Option<String> {
+        self.0.id_to_token(id)
+    }
+
+    fn named_token(&self, name: &str) -> Option<&str> {
+        self.0.named_token(name)
+    }
+
+    #[getter]
+    fn vocab_size(&self) -> usize {
+        self.0.vocab_size()
+    }
+
+    #[getter]
+    fn special_tokens(&self) -> Vec<(&str, u32)> {
+        self.0.special_tokens().collect()
+    }
+
+    #[getter]
+    fn padding_side(&self) -> String {
+        self.0.padding_side().to_string()
+    }
+
+    #[getter]
+    fn post_processor(&self) -> Option<PostProcessor> {
+        self.0.post_processor().cloned().map(PostProcessor)
+    }
+}
+
+fn encode_options(keywords: Keywords) -> PyResult<EncodeOptions> {
+    let (add_special_tokens, window, allowed, disallowed, image_pad) = keywords;
+    let specials = |name, value| Keyword { name, value }.specials();
+    let mut options = EncodeOptions::default();
+    options.add_special_tokens = add_special_tokens;
+    options.allowed_special = specials("allowed_special", allowed)?;
+    options.disallowed_special = specials("disallowed_special", disallowed)?;
+    options.image_pad = image_pad;
+    if let Some((max_length, stride, name, direction)) = window {
+        options.truncation = Some(Truncation {
+            max_length,
+            stride,
+            strategy: strategy(&name)?,
+            side: side(&direction)?,
+        });
+    }
+    Ok(options)
+}
+
+fn strategy(name: &str) -> PyResult<TruncationStrategy> {
+    const NAMES: &str = "longest_first, only_first, only_second";
+    match name {
+        "longest_first" => Ok(TruncationStrategy::LongestFirst),
+        "only_first" => Ok(TruncationStrategy::OnlyFirst),
+        "only_second" => Ok(TruncationStrategy::OnlySecond),
+        _ => Err(not_among("strategy", NAMES, name)),
+    }
+}
+
+fn not_among(option: &str, choices: &str, found: &str) -> PyErr {
+    refuse::<OptionError>(format_args!(
+        "{option} must be one of {choices}, not '{found}'"
+    ))
+}
