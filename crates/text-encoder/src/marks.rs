@@ -16,12 +16,12 @@ pub(crate) const ESCAPE: char = '\u{fdd4}';
 
 pub(crate) const ALL: [char; 5] = [TYPED, CUT, OPEN, CLOSE, ESCAPE];
 
-/// The first two bytes of every mark in UTF-8.
-pub(crate) const LEAD: [u8; 2] = [0xef, 0xb7];
+/// The first byte of every mark in UTF-8.
+pub(crate) const LEAD: u8 = 0xef;
 
 /// The marks in `text` with their byte positions.
 pub(crate) fn find(text: &str) -> impl Iterator<Item = (usize, char)> {
-    let candidates = memchr::memmem::find_iter(text.as_bytes(), &LEAD);
+    let candidates = memchr::memchr_iter(LEAD, text.as_bytes());
     candidates.filter_map(|at| {
         text[at..]
             .chars()

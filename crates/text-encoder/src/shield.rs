@@ -26,6 +26,7 @@ struct Guarded {
     whole: AhoCorasick,
     /// Their proper beginnings, in lower case.
     beginnings: FxHashSet<Vec<u8>>,
+    /// The bytes that they or a mark start with, in either case.
     first_bytes: [bool; 256],
     longest: usize,
 }
@@ -46,6 +47,12 @@ impl Shield {
         let whole = AhoCorasick::builder()
             .ascii_case_insensitive(true)
             .build(&texts);
+        let is_first = |byte: u8| {
+            byte == marks::LEAD
+                || texts
+                    .iter()
+                    .any(|text| text[0] == byte.to_ascii_lowercase())
+        };
         Ok(Self(Arc::new(Guarded {
             ids: tokens.iter().map(|token| token.id).collect(),
             whole: whole.map_err(Error::engine)?,
@@ -53,9 +60,7 @@ impl Shield {
                 .iter()
                 .flat_map(|text| (1..text.len()).map(|end| text[..end].into()))
                 .collect(),
-            first_bytes: std::array::from_fn(|byte| {
-                texts.iter().any(|text| usize::from(text[0]) == byte)
-            }),
+            first_bytes: std::array::from_fn(|byte| is_first(byte as u8)),
             longest: texts.iter().map(Vec::len).max().unwrap_or(0),
         })))
     }
@@ -66,6 +71,12 @@ impl Shield {
 
     /// `text` with a mark after the first character of each guarded token, whole or begun.
     pub(crate) fn mark<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        if !text
+            .bytes()
+            .any(|byte| self.0.first_bytes[usize::from(byte)])
+        {
+            return text.into();
+        }
         let whole = self
             .0
             .whole
@@ -75,9 +86,6 @@ impl Shield {
         let begun =
             [text, text.trim_end_matches(crate::template::is_space)].map(|text| self.begun(text));
         let mut starts: Vec<_> = whole.chain(begun.into_iter().flatten()).collect();
-        if starts.is_empty() && marks::find(text).next().is_none() {
-            return text.into();
-        }
         starts.sort_unstable();
         starts.dedup();
         let (mut marked, mut done) = (String::with_capacity(text.len()), 0);
@@ -95,7 +103,7 @@ impl Shield {
     fn begun(&self, text: &str) -> impl Iterator<Item = usize> {
         let bytes = text.as_bytes();
         (bytes.len().saturating_sub(self.0.longest)..bytes.len()).filter(move |&at| {
-            self.0.first_bytes[usize::from(bytes[at].to_ascii_lowercase())]
+            self.0.first_bytes[usize::from(bytes[at])]
                 && self
                     .0
                     .beginnings

@@ -7,6 +7,7 @@ use serde_json::Value;
 use text_encoder::{ChatTemplate, Folder, Tokenizer};
 
 use crate::{
+    chat::Covered,
     error::{Error, Result},
     family::{FAMILIES, Spec, Vision},
     settings::{self, Section, Settings, whole},
@@ -44,6 +45,7 @@ pub(crate) struct Model {
     pub vision: Vision,
     pub tokenizer: Tokenizer,
     pub template: Option<ChatTemplate>,
+    pub covered: Covered,
     pub image_token: String,
     pub image_id: u32,
     /// The length at which transformers would cut a row, because the tokenizer was saved so.
@@ -82,6 +84,7 @@ impl Model {
             folder: folder.path().into(),
             spec,
             vision,
+            covered: Covered::default(),
             template: template(folder, &settings, spec)?
                 .map(|text| ChatTemplate::new(&text, &tokenizer))
                 .transpose()?,

@@ -102,7 +102,11 @@ impl Splitter {
         let mut word = String::new();
         let mut emit = |bytes: &str| {
             word.clear();
-            word.extend(spell(bytes.as_bytes()));
+            // Most words are a space and letters, which stand for themselves.
+            let plain = bytes.bytes().rev().take_while(u8::is_ascii_graphic).count();
+            let (head, plain) = bytes.split_at(bytes.len() - plain);
+            word.extend(spell(head.as_bytes()));
+            word.push_str(plain);
             if word.is_empty() { Ok(()) } else { each(&word) }
         };
         let (mut done, mut from, mut region) = (0, 0, Region::new());

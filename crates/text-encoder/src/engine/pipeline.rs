@@ -1,6 +1,9 @@
 //! The normaliser, splitter, model and decoder of a `tokenizer.json`, run by tokenizers 0.23.
 
-use std::panic::{self, AssertUnwindSafe};
+use std::{
+    panic::{self, AssertUnwindSafe},
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use encoding_core::Side;
 use postproc::PostProcessor;
@@ -89,12 +92,14 @@ impl TokenizerJson {
             Some("BPE") => serde_json::from_str(file.model.get()).map(ModelWrapper::BPE),
             _ => serde_json::from_str(file.model.get()),
         };
+        let model: ModelWrapper = model.map_err(in_model)?;
         let pipeline = Pipeline {
             splitter: Splitter::recognise(file.normalizer.as_ref(), &file.pre_tokenizer),
             normaliser: file.normalizer,
             normalised_tokens: Matcher::new([])?,
             pre_tokenizer: serde_json::from_value(file.pre_tokenizer)?,
-            model: model.map_err(in_model)?,
+            merges_whole: (0..model.get_vocab_size()).map(|_| false.into()).collect(),
+            model,
             decoder: file.decoder,
         };
         let File {
@@ -122,6 +127,8 @@ pub(crate) struct Pipeline {
     /// Does the work of the normaliser and the pre-tokenizer when no offset is wanted.
     splitter: Option<Splitter>,
     model: ModelWrapper,
+    /// For each token, whether its text has been seen to merge into that one token. Not all do.
+    merges_whole: Vec<AtomicBool>,
     decoder: Option<DecoderWrapper>,
 }
 
@@ -149,6 +156,25 @@ impl Pipeline {
         self.normaliser
             .as_ref()
             .map_or(Ok(()), |normaliser| normaliser.normalize(text))
+    }
+
+    /// Appends the ids of one word. The model allocates for each, so it is asked only if need be.
+    fn merge(&self, word: &str, out: &mut Vec<u32>) -> tokenizers::Result<()> {
+        let token = self
+            .token_to_id(word)
+            .and_then(|id| Some((id, self.merges_whole.get(id as usize)?)));
+        if let Some((id, whole)) = token
+            && whole.load(Relaxed)
+        {
+            out.push(id);
+            return Ok(());
+        }
+        let start = out.len();
+        out.extend(self.model.tokenize(word)?.iter().map(|token| token.id));
+        if let Some((id, whole)) = token {
+            whole.store(out[start..] == [id], Relaxed);
+        }
+        Ok(())
     }
 
     /// Runs every step. The result's offsets count from the returned byte of the whole text.
@@ -212,10 +238,7 @@ impl Engine for Pipeline {
     fn ids(&self, stretch: &Stretch, out: &mut Vec<u32>) -> Result<()> {
         let run = || match &self.splitter {
             Some(splitter) if self.normalised_tokens.is_empty() => {
-                splitter.words(stretch.text(), |word| {
-                    out.extend(self.model.tokenize(word)?.iter().map(|token| token.id));
-                    Ok(())
-                })
+                splitter.words(stretch.text(), |word| self.merge(word, out))
             }
             _ => {
                 let encoding = self

@@ -153,14 +153,23 @@ impl Writer<'_> {
 fn float(number: f64) -> String {
     let shortest = format!("{number:?}");
     let (digits, power) = shortest.split_once('e').unwrap_or((&shortest, ""));
-    let decimals = digits.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+    let decimals = digits
+        .split_once('.')
+        .map_or(0, |(_, decimals)| decimals.len());
     // Of two that are equally near, Python takes the even one, as Rust does only at a set precision.
     let even = match power {
         "" => format!("{number:.decimals$}"),
         _ => format!("{number:.decimals$e}"),
     };
-    let text = if even.parse() == Ok(number) { even } else { shortest };
-    match text.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
+    let text = if even.parse() == Ok(number) {
+        even
+    } else {
+        shortest
+    };
+    match text
+        .split_once('e')
+        .and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)))
+    {
         Some((digits, power)) => format!("{digits}e{power:+03}"),
         None => text,
     }

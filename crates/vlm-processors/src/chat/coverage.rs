@@ -1,6 +1,6 @@
 //! Checks that the template leaves out no message, text or image.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::RwLock};
 
 use serde_json::Value;
 use text_encoder::Prompt;
@@ -14,12 +14,66 @@ use crate::{
 /// Stands around the number of a stand-in. Neither a change of case nor JSON alters it.
 const FENCE: &str = "@@";
 
+/// The shapes of plain chats that the template is known to cover, as most of a dataset has few.
+#[derive(Debug, Default)]
+pub(crate) struct Covered(RwLock<HashSet<String>>);
+
+impl Covered {
+    const MAX_SHAPES: usize = 256;
+    const MAX_SHAPE_BYTES: usize = 4096;
+
+    /// Neither call waits for the lock, so a process forked while it was held goes on without it.
+    fn contains(&self, shape: &str) -> bool {
+        self.0.try_read().is_ok_and(|shapes| shapes.contains(shape))
+    }
+
+    fn insert(&self, shape: String) {
+        if let Ok(mut shapes) = self.0.try_write()
+            && shapes.len() < Self::MAX_SHAPES
+            && shape.len() <= Self::MAX_SHAPE_BYTES
+        {
+            shapes.insert(shape);
+        }
+    }
+}
+
 impl Chat<'_> {
+    pub(super) fn check_text(&self) -> Result<Vec<Notice>> {
+        let (covered, shape) = (&self.processor.model.covered, self.shape());
+        if shape.as_ref().is_some_and(|shape| covered.contains(shape)) {
+            return Ok(Vec::new());
+        }
+        let notices = self.probe_text()?;
+        shape.into_iter().for_each(|shape| covered.insert(shape));
+        Ok(notices)
+    }
+
+    /// All that [`Self::probe_text`] depends on, for a chat of nothing but roles and parts.
+    fn shape(&self) -> Option<String> {
+        let request = self.request;
+        if request.tools.is_some() || !request.chat_template_kwargs.is_empty() {
+            return None;
+        }
+        let mut shape = String::from(if self.add_generation_prompt { "+" } else { "-" });
+        for message in &request.messages {
+            if !message.fields.is_empty() || message.role.contains('\0') {
+                return None;
+            }
+            shape.extend(["\0", &message.role, "\0"]);
+            shape.extend(message.content.iter().map(|part| match part {
+                Part::Text(text) if text.is_empty() => 'e',
+                Part::Text(_) => 't',
+                Part::Image(_) => 'i',
+            }));
+        }
+        Some(shape)
+    }
+
     /// Renders the chat with a numbered stand-in for each text, and looks for the numbers.
     ///
     /// Looking for the texts themselves would not do: a short one turns up by chance, and a
     /// template may rightly replace one, as Granite 4 does with its task tags.
-    pub(super) fn check_text(&self) -> Result<Vec<Notice>> {
+    fn probe_text(&self) -> Result<Vec<Notice>> {
         let messages = &self.request.messages;
         let label = |message: usize, part: usize| format!("{message}.{part}");
         let stand_in =

@@ -9,6 +9,7 @@ mod turns;
 use serde_json::{Map, Value, json};
 use text_encoder::{ChatTemplate, Prompt, RenderOptions};
 
+pub(crate) use self::coverage::Covered;
 use crate::{
     Message, Notice, Part, Processor, Request,
     error::{Error, Result},
