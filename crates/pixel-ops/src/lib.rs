@@ -13,7 +13,7 @@ mod resample;
 mod size;
 mod view;
 
-pub use crate::buffer::zeroed;
+pub use crate::buffer::{uncleared, zeroed};
 #[cfg(feature = "decode")]
 pub use crate::decode::{Format, Header, Limits, decode, probe, probe_reader};
 pub use crate::element::Element;

@@ -48,16 +48,16 @@ impl Plan {
             });
         }
         if let Some(stack) = &self.stack {
-            self.write_pixels(stack, pixel_values, true)?;
+            self.write_pixels(stack, pixel_values)?;
         }
         self.describe_pixels(self.token_tensors()?)
     }
 
     fn pixel_values<T: Element>(&self, stack: &Stack) -> Result<ArrayD<T>> {
         let bytes = stack.values().saturating_mul(size_of::<T>() as u64);
-        let mut values =
-            pixel_ops::zeroed(stack.values() as usize).map_err(|_| Error::OutOfMemory { bytes })?;
-        self.write_pixels(stack, &mut values, false)?;
+        let mut values = pixel_ops::uncleared(stack.values() as usize)
+            .map_err(|_| Error::OutOfMemory { bytes })?;
+        self.write_pixels(stack, &mut values)?;
         Ok(shaped(&stack.shape(), values))
     }
 

@@ -20,13 +20,8 @@ impl Plan {
         self.for_each_image(self.images().map(|_| ()), |image, ()| decode(image))
     }
 
-    /// `clear` zeroes the padding, which a new buffer does not need.
-    pub(super) fn write_pixels<T: Element>(
-        &self,
-        stack: &Stack,
-        mut out: &mut [T],
-        clear: bool,
-    ) -> Result<()> {
+    /// Writes every value of `out`, the padding too.
+    pub(super) fn write_pixels<T: Element>(&self, stack: &Stack, mut out: &mut [T]) -> Result<()> {
         let (mut targets, mut padding, mut done) = (Vec::new(), Vec::new(), 0);
         for place in stack.places() {
             let (gap, target) = out
@@ -37,12 +32,10 @@ impl Plan {
             targets.push(target);
             done = place.end;
         }
-        if clear {
-            padding
-                .into_iter()
-                .chain([out])
-                .for_each(|gap| gap.fill(T::default()));
-        }
+        padding
+            .into_iter()
+            .chain([out])
+            .for_each(|gap| gap.fill(T::default()));
 
         // Threads that have no image of their own share one.
         let spare = NonZeroUsize::new(self.processor.threads().get() / targets.len())

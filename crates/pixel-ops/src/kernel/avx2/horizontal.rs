@@ -52,6 +52,10 @@ pub(super) fn run<const WIDE: bool>(
         .bytes
         .len()
         .saturating_sub(starts.into_iter().fold(0, usize::max));
+    let next_strip = source
+        .bytes
+        .as_ptr()
+        .wrapping_add(starts[STRIP - 1] + starts[1].abs_diff(starts[0]));
     let mask = ring.len() - 1;
     let mut turned = 0;
     let mut columns = [[_mm256_setzero_si256(); STRIP]; 3];
@@ -63,6 +67,11 @@ pub(super) fn run<const WIDE: bool>(
         turned = quads.end;
         for quad in quads {
             let at = 3 * QUAD * quad;
+            // Sixteen rows at once are too many for the CPU to foresee. The strip below is one run
+            // of memory, so each quad asks for its share of it.
+            for line in 0..3 {
+                _mm_prefetch::<_MM_HINT_T1>(next_strip.wrapping_add(STRIP * at + 64 * line).cast());
+            }
             let pairs = &mut ring.as_chunks_mut().0[quad & (mask / 2)];
             if at + 16 <= room {
                 // SAFETY: every row has `room` bytes of the buffer after its start.

@@ -7,6 +7,8 @@ use crate::levels::Formula;
 
 /// The values written at once, and the fewest that [`run`] takes.
 pub(super) const RUN: usize = 8;
+/// How many bytes beyond those being written are fetched into the cache.
+const AHEAD: usize = 2048;
 
 #[target_feature(enable = "avx2,fma,f16c")]
 pub(super) fn run(bytes: &[u8], formula: &Formula, out: Values) {
@@ -46,6 +48,8 @@ fn each_run<T>(
     };
     let (runs, left_over) = bytes.as_chunks();
     for (bytes, out) in runs.iter().zip(out.as_chunks_mut().0) {
+        // A tile is written a row at a time, in turn with others, which the CPU does not foresee.
+        _mm_prefetch::<_MM_HINT_T0>(out.as_ptr().cast::<i8>().wrapping_add(AHEAD));
         store(levels(bytes), out);
     }
     // The last run overlaps the one before it instead of being short.
