@@ -32,9 +32,7 @@ pub fn zeroed<T: Element>(len: usize) -> Result<Vec<T>, Error> {
 /// hold whatever the process kept there before.
 pub fn uncleared<T: Element>(len: usize) -> Result<Vec<T>, Error> {
     #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
-    if len <= LARGEST_REUSED / size_of::<T>() {
-        /// For more bytes than this glibc maps new pages, which are zeros at no cost.
-        const LARGEST_REUSED: usize = 32 << 20;
+    if len <= (32 << 20) / size_of::<T>() {
         const SMALLEST_PAGE: usize = 4096;
 
         let mut values = with_room::<T>(len)?;
@@ -59,6 +57,7 @@ pub fn uncleared<T: Element>(len: usize) -> Result<Vec<T>, Error> {
         }
         return Ok(values);
     }
+    // For more than 32 MiB glibc maps new pages, which are zeros at no cost.
     zeroed(len)
 }
 
