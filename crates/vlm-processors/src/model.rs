@@ -4,10 +4,9 @@ use std::{num::NonZeroUsize, path::PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value;
-use text_encoder::{ChatTemplate, Folder, Tokenizer};
+use text_encoder::{Folder, Tokenizer};
 
 use crate::{
-    chat::Covered,
     error::{Error, Result},
     family::{FAMILIES, Spec, Vision},
     settings::{self, Section, Settings, whole},
@@ -44,8 +43,8 @@ pub(crate) struct Model {
     pub spec: &'static Spec,
     pub vision: Vision,
     pub tokenizer: Tokenizer,
-    pub template: Option<ChatTemplate>,
-    pub covered: Covered,
+    /// The source of its chat template.
+    pub template: Option<String>,
     pub image_token: String,
     pub image_id: u32,
     /// The length at which transformers would cut a row, because the tokenizer was saved so.
@@ -84,10 +83,7 @@ impl Model {
             folder: folder.path().into(),
             spec,
             vision,
-            covered: Covered::default(),
-            template: template(folder, &settings, spec)?
-                .map(|text| ChatTemplate::new(&text, &tokenizer))
-                .transpose()?,
+            template: template(folder, &settings, spec)?,
             image_id: tokenizer
                 .token_to_id(&image_token)
                 .ok_or_else(not_a_token)?,

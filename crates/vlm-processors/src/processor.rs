@@ -8,11 +8,11 @@ use std::{
 
 use encoding_core::Batch;
 use pixel_ops::Profile;
-use text_encoder::{Folder, Shield, Tokenizer};
+use text_encoder::{ChatTemplate, Folder, Shield, Tokenizer};
 
 use crate::{
     ImagePart, MediaSource, Options, Overflow, PixelType, Plan, Request,
-    chat::Chat,
+    chat::{Chat, Template},
     error::{Error, Result},
     model::{self, Model},
     parallel,
@@ -25,6 +25,7 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Processor {
     pub(crate) model: Arc<Model>,
+    pub(crate) template: Option<Arc<Template>>,
     pub(crate) shield: Shield,
     pub(crate) media: Option<Arc<dyn MediaSource>>,
     options: Arc<Options>,
@@ -45,6 +46,11 @@ impl Processor {
     pub fn from_folder(folder: &Folder) -> Result<Self> {
         let (model, options) = (Model::load(folder)?, Options::default());
         Ok(Self {
+            template: model
+                .template
+                .as_ref()
+                .map(|source| Template::new(source, &model.tokenizer))
+                .transpose()?,
             shield: shield(&model, &options)?,
             model: model.into(),
             media: None,
@@ -80,6 +86,19 @@ impl Processor {
             media: Some(Arc::new(source)),
             ..self.clone()
         }
+    }
+
+    /// The same processor with another chat template, given as Jinja source.
+    pub fn with_template(&self, source: &str) -> Result<Self> {
+        Ok(Self {
+            template: Some(Template::new(source, self.tokenizer())?),
+            ..self.clone()
+        })
+    }
+
+    /// The chat template in force, if there is one.
+    pub fn template(&self) -> Option<&ChatTemplate> {
+        self.template.as_ref().map(|template| &template.compiled)
     }
 
     /// The options in force.

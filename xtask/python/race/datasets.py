@@ -24,7 +24,8 @@ from typing import Any
 
 from PIL import Image
 
-from race.tabular import run
+from .builds import build
+from .tabular import run
 
 RACE_ROWS = 20_000
 MEMORY_ROWS = (10_000, 100_000)
@@ -40,12 +41,6 @@ SHAPES = {"short answers": ((5, 15), (1, 10)), "long answers": ((5, 15), (50, 15
 
 Shape = tuple[tuple[int, int], tuple[int, int]]
 Lengths = Callable[[list[str]], list[int]]
-
-
-def build() -> str:
-    command = "cargo build --release -p modelfeed-cli --message-format=json"
-    messages = subprocess.check_output(command.split(), text=True)
-    return str(next(filter(None, (json.loads(m).get("executable") for m in messages.splitlines()))))
 
 
 def clock() -> float:
@@ -169,7 +164,7 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("pictures", type=Path)
     args = parser.parse_args()
-    program, pictures = build(), sorted(args.pictures.resolve().iterdir())
+    program, pictures = build("-p", "modelfeed-cli"), sorted(args.pictures.resolve().iterdir())
     gc.disable()  # Collections would only slow Python down.
     print(f"{args.model.name}, {RACE_ROWS:,} rows, best of {ROUNDS}")
     with tempfile.TemporaryDirectory() as scratch:

@@ -199,7 +199,7 @@ impl Run<'_> {
         let Encoder {
             model, shard_bytes, ..
         } = self.encoder;
-        Provenance::new(self.input, model, self.processor.options(), *shard_bytes)
+        Provenance::new(self.input, model, &self.processor, *shard_bytes)
     }
 
     fn require_same(&self, now: &Provenance, earlier: &Provenance) -> Result<()> {

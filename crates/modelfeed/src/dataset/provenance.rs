@@ -16,7 +16,7 @@ use super::{
     error::{Error, Result},
 };
 use crate::{
-    Options, Processor,
+    Processor,
     vision::{Media, MediaSource, Specials},
 };
 
@@ -34,7 +34,12 @@ pub(super) struct Provenance {
 }
 
 impl Provenance {
-    pub fn new(input: &Path, model: &Path, options: &Options, shard_bytes: u64) -> Result<Self> {
+    pub fn new(
+        input: &Path,
+        model: &Path,
+        processor: &Processor,
+        shard_bytes: u64,
+    ) -> Result<Self> {
         let hex = |path: &Path| match file_digest(path) {
             Ok(digest) => Ok(format!("{:x}", digest.finalize())),
             Err(cause) => Err(Error::reading(path)(cause)),
@@ -46,7 +51,7 @@ impl Provenance {
             model: files
                 .map(|name| Ok((name.into(), hex(&model.join(name))?)))
                 .collect::<Result<_>>()?,
-            settings: settings(options, shard_bytes),
+            settings: settings(processor, shard_bytes),
         })
     }
 
@@ -81,10 +86,14 @@ fn first_difference<'a>(a: &'a Named, b: &'a Named) -> Option<&'a String> {
 
 /// Threads and limits are left out: neither changes a tensor, and a run that stopped at a limit
 /// should resume once that is raised.
-fn settings(options: &Options, shard_bytes: u64) -> Named {
+fn settings(processor: &Processor, shard_bytes: u64) -> Named {
     fn text(value: Option<impl ToString>) -> Option<String> {
         value.map(|value| value.to_string())
     }
+    let options = processor.options();
+    let template = processor
+        .template()
+        .map(|template| format!("{:x}", Sha256::digest(template.source())));
     let allow_special = match &options.allow_special {
         Specials::None => None,
         Specials::All => Some("all".into()),
@@ -92,6 +101,7 @@ fn settings(options: &Options, shard_bytes: u64) -> Named {
     };
     let settings = [
         ("modelfeed", text(Some(env!("CARGO_PKG_VERSION")))),
+        ("template", template),
         ("dtype", text(options.dtype)),
         ("resampler", text(options.resampler)),
         ("alpha", text(Some(options.alpha))),

@@ -3,7 +3,7 @@
 mod builtins;
 mod python;
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::{borrow::Cow, collections::HashSet, sync::LazyLock};
 
 use minijinja::{AutoEscape, Environment, ErrorKind, Value, syntax::SyntaxConfig};
 use regex::Regex;
@@ -35,6 +35,7 @@ const NAMED_TOKENS: [&str; 7] = [
 /// before it and the text after it tokenized apart.
 #[derive(Clone, Debug)]
 pub struct ChatTemplate {
+    source: String,
     environment: Environment<'static>,
     has_generation_blocks: bool,
 }
@@ -66,8 +67,8 @@ impl ChatTemplate {
             Regex::new(r"\{%([-+]?\s*)(end)?generation(\s*[-+]?)%\}").expect("a valid pattern")
         });
         // Jinja reads every line end in a template as a line feed.
-        let source = source.replace("\r\n", "\n").replace('\r', "\n");
-        let rewritten = GENERATION.replace_all(&source, |tag: &regex::Captures| {
+        let lines = source.replace("\r\n", "\n").replace('\r', "\n");
+        let rewritten = GENERATION.replace_all(&lines, |tag: &regex::Captures| {
             let words = if tag.get(2).is_some() {
                 "endfilter"
             } else {
@@ -97,9 +98,23 @@ impl ChatTemplate {
             .add_template_owned(NAME, rewritten.into_owned())
             .map_err(failed)?;
         Ok(Self {
+            source: source.into(),
             environment,
             has_generation_blocks,
         })
+    }
+
+    /// The template as it was given.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The variables that the template reads without having set them.
+    pub fn variables(&self) -> HashSet<String> {
+        let template = self.environment.get_template(NAME);
+        template
+            .map(|template| template.undeclared_variables(false))
+            .unwrap_or_default()
     }
 
     /// Whether the template marks the assistant's words with `{% generation %}`.

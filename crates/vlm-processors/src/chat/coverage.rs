@@ -16,7 +16,7 @@ const FENCE: &str = "@@";
 
 /// The shapes of plain chats that the template is known to cover, as most of a dataset has few.
 #[derive(Debug, Default)]
-pub(crate) struct Covered(RwLock<HashSet<String>>);
+pub(super) struct Covered(RwLock<HashSet<String>>);
 
 impl Covered {
     const MAX_SHAPES: usize = 256;
@@ -39,7 +39,7 @@ impl Covered {
 
 impl Chat<'_> {
     pub(super) fn check_text(&self) -> Result<Vec<Notice>> {
-        let (covered, shape) = (&self.processor.model.covered, self.shape());
+        let (covered, shape) = (&self.template.covered, self.shape());
         if shape.as_ref().is_some_and(|shape| covered.contains(shape)) {
             return Ok(Vec::new());
         }

@@ -6,10 +6,12 @@
 mod coverage;
 mod turns;
 
-use serde_json::{Map, Value, json};
-use text_encoder::{ChatTemplate, Prompt, RenderOptions};
+use std::sync::Arc;
 
-pub(crate) use self::coverage::Covered;
+use serde_json::{Map, Value, json};
+use text_encoder::{ChatTemplate, Prompt, RenderOptions, Tokenizer};
+
+use self::coverage::Covered;
 use crate::{
     Message, Notice, Part, Processor, Request,
     error::{Error, Result},
@@ -18,10 +20,26 @@ use crate::{
 /// The names under which a message may carry its reasoning, in the order that transformers looks.
 const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "thinking", "reasoning"];
 
+/// A chat template, and what has been learnt about it.
+#[derive(Debug)]
+pub(crate) struct Template {
+    pub compiled: ChatTemplate,
+    covered: Covered,
+}
+
+impl Template {
+    pub fn new(source: &str, tokenizer: &Tokenizer) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self {
+            compiled: ChatTemplate::new(source, tokenizer)?,
+            covered: Covered::default(),
+        }))
+    }
+}
+
 /// A checked request, and the template to render it with.
 pub(crate) struct Chat<'a> {
     processor: &'a Processor,
-    template: &'a ChatTemplate,
+    template: &'a Template,
     request: &'a Request,
     add_generation_prompt: bool,
 }
@@ -29,9 +47,12 @@ pub(crate) struct Chat<'a> {
 impl<'a> Chat<'a> {
     pub fn new(processor: &'a Processor, request: &'a Request) -> Result<Self> {
         let model = &processor.model;
-        let template = model.template.as_ref().ok_or_else(|| Error::NoTemplate {
-            folder: model.folder.clone(),
-        })?;
+        let template = processor
+            .template
+            .as_ref()
+            .ok_or_else(|| Error::NoTemplate {
+                folder: model.folder.clone(),
+            })?;
         let last = request
             .messages
             .last()
@@ -137,6 +158,7 @@ impl<'a> Chat<'a> {
         options.locate_generation = locate_generation;
         Ok(self
             .template
+            .compiled
             .render(&variables, &self.processor.shield, &options)?)
     }
 }

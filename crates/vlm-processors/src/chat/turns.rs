@@ -157,7 +157,7 @@ impl Chat<'_> {
 
     /// The `{% generation %}` blocks, if the template has them and marking them changes nothing.
     fn marked_ranges(&self, prompt: &Prompt) -> Result<Option<Vec<Range<usize>>>> {
-        if !self.template.has_generation_blocks() {
+        if !self.template.compiled.has_generation_blocks() {
             return Ok(None);
         }
         let marked = self.render_as(self.messages(), self.add_generation_prompt, true)?;

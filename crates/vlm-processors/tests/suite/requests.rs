@@ -262,3 +262,15 @@ fn each_limit_refuses_and_says_how_to_raise_it() {
     let padded = processor("llava-1.5", |options| options.pad_to = Some(usize::MAX));
     assert_refused(padded.encode(&chat), &["raise max_output_bytes"]);
 }
+
+#[test]
+fn another_template_is_checked_afresh() {
+    let (own, chat) = (processor("qwen2-vl", |_| ()), request(user("Hi".into())));
+    assert!(own.render(&chat).is_ok());
+    let other = own.with_template("{{ greeting }}").unwrap();
+    assert_eq!(
+        other.template().unwrap().variables(),
+        ["greeting".into()].into()
+    );
+    assert_refused(other.render(&chat), &["leaves out the message"]);
+}
