@@ -250,3 +250,10 @@ proptest! {
         check(arithmetic, threads, &image, &views, f32::NAN);
     }
 }
+
+/// Without this, the comparisons of backends could pass on Arm without running its kernels.
+#[test]
+#[cfg(target_arch = "aarch64")]
+fn neon_is_the_default_on_arm() {
+    assert_eq!(Backend::default().to_string(), "neon");
+}

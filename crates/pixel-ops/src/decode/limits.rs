@@ -26,7 +26,12 @@ impl Default for Limits {
 
 impl Limits {
     pub(super) fn check_pixels(&self, size: Size) -> Result<(), Error> {
-        check("max_image_pixels", "pixels", size.area(), self.max_image_pixels)
+        check(
+            "max_image_pixels",
+            "pixels",
+            size.area(),
+            self.max_image_pixels,
+        )
     }
 
     pub(super) fn check_bytes(&self, bytes: u64) -> Result<(), Error> {

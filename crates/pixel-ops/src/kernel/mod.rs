@@ -9,6 +9,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 mod scalar;
 mod taps;
@@ -39,7 +41,8 @@ pub(crate) fn planes(line: &mut [u8]) -> [&mut [u8]; 3] {
 
 /// An implementation of the inner loops that this CPU can run. All give the same bytes.
 ///
-/// It is displayed as `scalar`, `portable` or `avx2`. The default is the fastest one available.
+/// It is displayed as `scalar`, `portable`, `avx2` or `neon`. The default is the last of
+/// [`Backend::available`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Backend(Kind);
 
@@ -49,19 +52,23 @@ enum Kind {
     Portable,
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2),
+    #[cfg(target_arch = "aarch64")]
+    Neon(neon::Neon),
 }
 
 impl Backend {
     /// The plain definition, which the others are tested against.
     pub const SCALAR: Self = Self(Kind::Scalar);
 
-    /// Every backend that this CPU can run, slowest first.
+    /// Every backend that this CPU can run, from the plainest to the most specialised.
     pub fn available() -> impl Iterator<Item = Self> {
         let kinds = [
             Some(Kind::Scalar),
             Some(Kind::Portable),
             #[cfg(target_arch = "x86_64")]
             avx2::Avx2::detect().map(Kind::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            neon::Neon::detect().map(Kind::Neon),
         ];
         kinds.into_iter().flatten().map(Self)
     }
@@ -73,33 +80,35 @@ impl Backend {
             Kind::Portable => portable::vertical(source, window, out),
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(cpu) => cpu.vertical(source, window, out),
+            #[cfg(target_arch = "aarch64")]
+            Kind::Neon(cpu) => cpu.vertical(source, window, out),
         }
     }
 
     /// Deals a packed row out to three planes.
     pub(crate) fn split(self, row: &[u8], planes: [&mut [u8]; 3]) {
         match self.0 {
-            Kind::Scalar | Kind::Portable => scalar::split(row, planes),
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(cpu) => cpu.split(row, planes),
+            _ => scalar::split(row, planes),
         }
     }
 
     /// Packs three planes into a row.
     pub(crate) fn join(self, planes: [&[u8]; 3], row: &mut [u8]) {
         match self.0 {
-            Kind::Scalar | Kind::Portable => scalar::join(planes, row),
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(cpu) => cpu.join(planes, row),
+            _ => scalar::join(planes, row),
         }
     }
 
     /// Writes the level of each of `bytes` to `out`, which is as long.
     pub(crate) fn normalise<T: Element>(self, bytes: &[u8], levels: &Channel<T>, out: &mut [T]) {
         match self.0 {
-            Kind::Scalar | Kind::Portable => scalar::normalise(bytes, levels, out),
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(cpu) => cpu.normalise(bytes, levels, out),
+            _ => scalar::normalise(bytes, levels, out),
         }
     }
 }
@@ -117,6 +126,8 @@ impl fmt::Display for Backend {
             Kind::Portable => "portable",
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(_) => "avx2",
+            #[cfg(target_arch = "aarch64")]
+            Kind::Neon(_) => "neon",
         })
     }
 }
@@ -132,6 +143,8 @@ enum Scratch {
     Portable(Vec<portable::Column>),
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2, Vec<avx2::ColumnPair>),
+    #[cfg(target_arch = "aarch64")]
+    Neon(neon::Neon, Vec<neon::Column>),
 }
 
 impl<'a> Horizontal<'a> {
@@ -147,6 +160,8 @@ impl<'a> Horizontal<'a> {
             Kind::Portable => Scratch::Portable(filled([0; _], taps.reach(1).next_power_of_two())?),
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(cpu) => Scratch::Avx2(cpu, avx2::ColumnPair::ring(columns)?),
+            #[cfg(target_arch = "aarch64")]
+            Kind::Neon(cpu) => Scratch::Neon(cpu, neon::ring(columns)?),
         };
         Ok(Self { taps, scratch })
     }
@@ -160,6 +175,8 @@ impl<'a> Horizontal<'a> {
             Scratch::Portable(ring) => portable::horizontal(source, self.taps, ring, out, pitch),
             #[cfg(target_arch = "x86_64")]
             Scratch::Avx2(cpu, ring) => cpu.horizontal(source, self.taps, ring, out, pitch),
+            #[cfg(target_arch = "aarch64")]
+            Scratch::Neon(cpu, ring) => cpu.horizontal(source, self.taps, ring, out, pitch),
         }
     }
 }
