@@ -94,4 +94,13 @@ pub enum ProcessError {
         /// How many there were.
         count: usize,
     },
+    /// A template repeats a text that has overflow windows so often that their combinations, which
+    /// multiply with each use, would not fit in memory.
+    #[error(
+        "the template has {uses} pieces with overflow windows, which make too many combinations"
+    )]
+    TooManyWindows {
+        /// The pieces that stand for a text with overflow windows.
+        uses: usize,
+    },
 }

@@ -30,7 +30,7 @@ impl tokenizers::PostProcessor for PostProcessor {
             (&first).try_into()?,
             (&second.unwrap_or_default()).try_into()?,
         ];
-        Ok(layout.fill(inputs, EITHER_UNIT).into())
+        Ok(layout.fill(inputs, EITHER_UNIT)?.into())
     }
 
     /// Takes one sequence or a pair, and returns them merged into one.

@@ -75,8 +75,32 @@ impl Layout {
         })
     }
 
+    /// Every combination of the slots' windows becomes a window, which lists others in turn. Two
+    /// slots make a pair's worth; with more, the number grows faster than exponentially.
+    fn check_windows<U: Offset>(&self, inputs: &[Encoding<U>; 2]) -> Result<(), ProcessError> {
+        const MOST_WINDOWS: usize = 1 << 21;
+        let (mut uses, mut windows) = (0, 1_usize);
+        for slot in &self.slots {
+            if let Content::Sequence(input, _) = slot.content
+                && let further @ 1.. = inputs[input as usize].overflowing().len()
+            {
+                uses += 1;
+                windows = windows.saturating_mul(further + 1).saturating_mul(uses);
+            }
+        }
+        match uses > 2 && windows > MOST_WINDOWS {
+            true => Err(ProcessError::TooManyWindows { uses }),
+            false => Ok(()),
+        }
+    }
+
     /// Fills the slots. Overflow windows go through the same steps as the first window.
-    pub(crate) fn fill<U: Offset>(&self, mut inputs: [Encoding<U>; 2], unit: Unit) -> Encoding<U> {
+    pub(crate) fn fill<U: Offset>(
+        &self,
+        mut inputs: [Encoding<U>; 2],
+        unit: Unit,
+    ) -> Result<Encoding<U>, ProcessError> {
+        self.check_windows(&inputs)?;
         let mut output = match self.slots.len() {
             1 => None,
             slots => Some(Encoding::with_capacity(
@@ -114,7 +138,7 @@ impl Layout {
                 }
             }
         }
-        output.unwrap_or_default()
+        Ok(output.unwrap_or_default())
     }
 }
 

@@ -64,8 +64,8 @@ impl PostProcessor {
     /// To fit a maximum length as well, call [`finish`](crate::finish).
     ///
     /// # Errors
-    /// If a pair meets a faulty pair template from JSON, or a template follows another that leaves
-    /// more than two pieces.
+    /// If a pair meets a faulty pair template from JSON, a template follows another that leaves
+    /// more than two pieces, or one repeats a text with overflow windows too often.
     pub fn process<U: Offset>(
         &self,
         first: Encoding<U>,
@@ -73,7 +73,7 @@ impl PostProcessor {
         add_special_tokens: bool,
     ) -> Result<Encoding<U>, ProcessError> {
         let layout = self.layout(second.is_some(), add_special_tokens)?;
-        Ok(layout.fill([first, second.unwrap_or_default()], Unit::of::<U>()))
+        layout.fill([first, second.unwrap_or_default()], Unit::of::<U>())
     }
 
     pub(crate) fn layout(

@@ -219,3 +219,19 @@ fn a_length_or_stride_that_cannot_work_is_an_error() {
          (a maximum length of 4, with 2 taken by special tokens)"
     );
 }
+
+#[test]
+fn windows_cannot_multiply_without_end() {
+    let often = PostProcessor::from(Template::new(&"$A ".repeat(12), None, TOKENS).unwrap());
+    let run = |length| {
+        finish(
+            Some(&often),
+            letters("abc"),
+            None,
+            Some(&Truncation::new(length)),
+            true,
+        )
+    };
+    assert_eq!(run(1), Err(ProcessError::TooManyWindows { uses: 12 }));
+    assert_eq!(run(3).unwrap().len(), 36);
+}
