@@ -4,6 +4,7 @@ use std::fmt;
 
 /// The element type of a [`Tensor`](crate::Tensor). It displays as `f32`, `bf16`, `i64` and so on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Dtype {
     /// Unsigned 8-bit integer.
     U8,

@@ -18,8 +18,8 @@ use crate::{Batch, BatchError, Dtype, Tensor};
 const METADATA_KEY: &str = "__metadata__";
 
 impl Batch {
-    /// Writes a safetensors file, whole or not at all: the bytes of [`write_to`](Self::write_to)
-    /// go to a temporary file beside `path`, which is then renamed.
+    /// Writes a safetensors file, whole or not at all: the bytes go to a temporary file beside
+    /// `path`, which is then renamed.
     ///
     /// # Errors
     /// If the file cannot be written. Whatever was at `path` is then untouched.
@@ -35,7 +35,7 @@ impl Batch {
         let folder = path.parent().unwrap_or(path);
         // Opening the file ourselves gives it ordinary permissions, not a temporary file's 0600.
         let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-        self.write_to(file.as_file_mut())?;
+        self.write_safetensors(file.as_file_mut())?;
         file.persist(path)?;
         Ok(())
     }
@@ -47,7 +47,7 @@ impl Batch {
     ///
     /// # Errors
     /// If `out` fails, or a tensor is named `__metadata__`, which the format reserves.
-    pub fn write_to(&self, out: impl Write) -> io::Result<()> {
+    pub fn write_safetensors(&self, out: impl Write) -> io::Result<()> {
         if self.get(METADATA_KEY).is_some() {
             let message = format!("safetensors reserves the tensor name {METADATA_KEY}");
             return Err(io::Error::new(io::ErrorKind::InvalidInput, message));

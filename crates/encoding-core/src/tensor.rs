@@ -18,6 +18,7 @@ const _: () = assert!(
 ///
 /// Any [`Array`] of an [`Element`] converts into one without a copy.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Tensor {
     /// Unsigned 8-bit integers.
     U8(ArrayD<u8>),

@@ -25,7 +25,7 @@ fn sample() -> Batch {
 
 fn bytes_of(batch: &Batch) -> Vec<u8> {
     let mut bytes = Vec::new();
-    batch.write_to(&mut bytes).unwrap();
+    batch.write_safetensors(&mut bytes).unwrap();
     bytes
 }
 

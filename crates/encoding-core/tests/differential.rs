@@ -86,11 +86,11 @@ fn cut_direction(side: Side) -> TruncationDirection {
 }
 
 fn padding() -> impl Strategy<Value = Padding> {
-    (side(), any::<u32>(), 0..3_u32, "[<pé]{0,4}").prop_map(|(side, id, type_id, token)| Padding {
+    (side(), any::<u32>(), 0..3_u32, "[<pé]{0,4}").prop_map(|(side, id, type_id, text)| Padding {
         side,
         id,
         type_id,
-        token,
+        text,
     })
 }
 
@@ -109,7 +109,7 @@ fn pad_theirs(encodings: &mut [Theirs], pad_to: PadTo, padding: &Padding) {
         },
         pad_id: padding.id,
         pad_type_id: padding.type_id,
-        pad_token: padding.token.clone(),
+        pad_token: padding.text.clone(),
     };
     tokenizers::pad_encodings(encodings, &params).unwrap();
 }

@@ -186,7 +186,7 @@ impl Encoding {
             side: side(direction)?,
             id: pad_id,
             type_id: pad_type_id,
-            token: pad_token.into(),
+            text: pad_token.into(),
         };
         self.0.pad(length, &padding).map_err(refuse::<LimitError>)
     }

@@ -51,7 +51,7 @@ impl Schema {
 
     #[getter]
     fn input_names(&self) -> Vec<&str> {
-        self.0.input_names().collect()
+        self.0.tensor_names().collect()
     }
 
     fn encode<'py>(&self, py: Python<'py>, records: Vec<Bound<PyAny>>) -> PyResult<Output<'py>> {

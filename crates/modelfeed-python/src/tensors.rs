@@ -8,7 +8,7 @@ use modelfeed::{
     },
 };
 use numpy::IntoPyArray;
-use pyo3::{prelude::*, types::PyDict};
+use pyo3::{exceptions::PyTypeError, prelude::*, types::PyDict};
 
 /// The arrays by name. numpy has no bfloat16, so that comes as the `uint16` of its bits.
 pub(crate) fn into_dict(py: Python<'_>, batch: Batch) -> PyResult<Bound<'_, PyDict>> {
@@ -22,6 +22,10 @@ pub(crate) fn into_dict(py: Python<'_>, batch: Batch) -> PyResult<Bound<'_, PyDi
             Tensor::F16(array) => arrays.set_item(name, array.into_pyarray(py)),
             Tensor::Bf16(array) => arrays.set_item(name, bits(array).into_pyarray(py)),
             Tensor::F32(array) => arrays.set_item(name, array.into_pyarray(py)),
+            other => Err(PyTypeError::new_err(format!(
+                "{name} holds {}, which has no numpy type here",
+                other.dtype()
+            ))),
         }?;
     }
     Ok(arrays)

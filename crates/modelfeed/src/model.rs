@@ -25,7 +25,7 @@ impl Model {
             return Ok(Self::Vision(crate::Processor::from_path(folder)?));
         }
         #[cfg(feature = "tabular")]
-        return Ok(Self::Yield(crate::YieldModel::from_folder(folder)?.into()));
+        return Ok(Self::Yield(crate::YieldModel::from_path(folder)?.into()));
         #[cfg(not(feature = "tabular"))]
         return Ok(Self::Vision(crate::Processor::from_path(folder)?));
     }

@@ -21,7 +21,7 @@ fn run() -> Result<(), Box<dyn Error>> {
     let normalize = args.next_if(|arg| arg == "--normalize").is_some();
     let (folder, records) = args.next().zip(args.next()).ok_or(USAGE)?;
 
-    let model = YieldModel::from_folder(folder)?;
+    let model = YieldModel::from_path(folder)?;
     let schema = if normalize {
         model.normalizing_schema()?
     } else {

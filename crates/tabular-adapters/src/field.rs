@@ -71,7 +71,8 @@ impl Field {
         Self::new(name, Kind::Choice(Choice::Labels(labels.collect())))
     }
 
-    /// One of the `allowed` integers, which may be written as `28`, `28.0` or `"28"`.
+    /// One of the `allowed` integers, which may be written as `28`, `28.0` or `"28"`. Their
+    /// magnitude must be below 2^53.
     ///
     /// The tensor is `i64` `[records]` and holds the integers themselves.
     pub fn integer(name: &str, allowed: impl IntoIterator<Item = i64>) -> Self {

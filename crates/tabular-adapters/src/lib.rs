@@ -20,6 +20,7 @@ mod rows;
 
 mod names;
 
+pub use encoding_core;
 pub use error::{Error, Place, Problem};
 pub use field::Field;
 pub use format::Format;

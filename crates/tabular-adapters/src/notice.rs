@@ -46,6 +46,22 @@ pub enum Notice {
         /// The header.
         header: Place,
     },
+    /// A row of a table was read as a record, though each of its numbers is the sum or the mean of
+    /// those above it.
+    LikelySummary {
+        /// The first such row.
+        first: Place,
+    },
+    /// The point in numbers like `1.234` was read as a decimal mark because commas separate the
+    /// cells, though no number in the table rules out that it separates thousands.
+    AssumedDecimalPoint {
+        /// The first such cell, quoted.
+        found: String,
+        /// Its column.
+        column: String,
+        /// Its row.
+        first: Place,
+    },
 }
 
 impl fmt::Display for Notice {
@@ -83,6 +99,20 @@ impl fmt::Display for Notice {
             Self::AboveHeader { field, header } => write!(
                 f,
                 "{header}: {field} is named above this row but not in it, so it takes its default"
+            ),
+            Self::LikelySummary { first } => write!(
+                f,
+                "{first} is read as a record, but holds the sums or means of the rows above it; \
+                 remove it if it is a summary"
+            ),
+            Self::AssumedDecimalPoint {
+                found,
+                column,
+                first,
+            } => write!(
+                f,
+                "{first}: {column}: the point in {found} is read as a decimal mark; \
+                 if it separates thousands, save the table without such separators"
             ),
         }
     }

@@ -7,7 +7,7 @@ use encoding_core::{Batch, ndarray::ArrayD};
 use crate::{Error, Notice, Place, Schema, field::Kind, notice::Notices};
 
 /// The tensors of an accepted input, and what there is to say about it.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Encoded {
     /// A tensor for each field, with the records along the first axis.

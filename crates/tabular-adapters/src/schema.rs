@@ -53,7 +53,7 @@ impl Schema {
     }
 
     /// The names of the tensors, in order.
-    pub fn input_names(&self) -> impl Iterator<Item = &str> {
+    pub fn tensor_names(&self) -> impl Iterator<Item = &str> {
         self.fields.iter().map(|field| field.tensor.as_str())
     }
 
@@ -107,7 +107,12 @@ fn check(field: &Field) -> Result<(), String> {
         Kind::Choice(Choice::Integers(allowed)) if allowed.is_empty() => {
             return Err("allows no integer".into());
         }
-        Kind::Choice(Choice::Integers(_)) => {}
+        Kind::Choice(Choice::Integers(allowed)) => {
+            // Numbers are read as `f64`, in which larger neighbours are equal.
+            if let Some(large) = allowed.iter().find(|n| n.unsigned_abs() >= 1 << 53) {
+                return Err(format!("{large} is too large to be read exactly"));
+            }
+        }
         Kind::Series { length: 0, .. } => return Err("has a length of 0".into()),
         _ if field.variables().is_empty() => return Err("has no variables".into()),
         _ => {}

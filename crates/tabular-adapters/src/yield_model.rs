@@ -47,11 +47,11 @@ impl YieldModel {
         })
     }
 
-    /// Loads the model. Each setting comes from `tokenizer_config.json`, else `config.json`.
+    /// Loads a model folder. Each setting comes from `tokenizer_config.json`, else `config.json`.
     ///
     /// # Errors
     /// If a file is unreadable, or a setting is missing or unusable.
-    pub fn from_folder(folder: impl AsRef<Path>) -> Result<Self, Error> {
+    pub fn from_path(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let folder = folder.as_ref();
         fs::metadata(folder).map_err(|error| unreadable(folder, error))?;
         Self::new(
@@ -63,7 +63,7 @@ impl YieldModel {
     /// Loads the model from the contents of its `tokenizer_config.json` and `config.json`.
     ///
     /// # Errors
-    /// As [`from_folder`](Self::from_folder).
+    /// As [`from_path`](Self::from_path).
     pub fn from_configs(
         tokenizer_config: Option<&[u8]>,
         config: Option<&[u8]>,

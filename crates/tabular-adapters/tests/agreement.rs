@@ -126,7 +126,7 @@ fn expected(records: &[Record]) -> Batch {
 }
 
 fn schema() -> Schema {
-    YieldModel::from_folder(fixture("model")).unwrap().schema()
+    YieldModel::from_path(fixture("model")).unwrap().schema()
 }
 
 proptest! {

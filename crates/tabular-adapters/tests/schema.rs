@@ -13,6 +13,10 @@ fn a_contradictory_schema_is_refused() {
     let site = || Field::scalars("site", ["area", "Size"]);
     for (fields, words) in [
         (
+            vec![Field::integer("id", [1 << 53])],
+            "9007199254740992 is too large",
+        ),
+        (
             vec![size().with_default(3)],
             "size: its default is not an allowed",
         ),

@@ -166,6 +166,50 @@ fn a_total_is_not_taken_for_a_record() {
 }
 
 #[test]
+fn a_total_under_any_label_is_noticed() {
+    let table =
+        |rows: &[&str]| format!("site,rain_1,rain_2,heat_1,heat_2,clay\n{}", rows.join("\n"));
+    let records = [
+        "a,1.25,0,20,NaN,300",
+        "b,2.5,0,21,18,310",
+        "c,0.13,0,25,19,335",
+    ];
+    for summary in [
+        "Summe,3.88,0,66,37,945",
+        "Moyenne,1.29,0,22,18.5,315",
+        // Rain summed before it was rounded, a gap, and the others averaged.
+        ",3.87,0,22,NaN,315",
+    ] {
+        assert_eq!(
+            notices(&table(&[&records[..], &[summary]].concat())),
+            [
+                "record 4 (line 5) is read as a record, but holds the sums or means of the rows \
+              above it; remove it if it is a summary"
+            ]
+        );
+    }
+    for ordinary in [
+        [records[0]; 4],
+        [records[0], records[1], records[2], "d,3.88,0,66,37,320"],
+    ] {
+        assert_eq!(notices(&table(&ordinary)), [""; 0]);
+    }
+}
+
+#[test]
+fn a_point_that_may_separate_thousands_is_noticed() {
+    let table = "rain_1,rain_2,heat_1,heat_2,clay\n1,2,3,980,1.234";
+    assert_eq!(
+        notices(table),
+        [
+            "record 1 (line 2): clay: the point in \"1.234\" is read as a decimal mark; \
+          if it separates thousands, save the table without such separators"
+        ]
+    );
+    assert_eq!(notices(&table.replace("980", "9.8")), [""; 0]);
+}
+
+#[test]
 fn an_open_quote_does_not_swallow_rows() {
     let table = edit("\n", ",note\n").replace("1234.5,", "1234.5,\"");
     assert_refused(

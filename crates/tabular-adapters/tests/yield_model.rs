@@ -47,7 +47,7 @@ fn record(weeks: usize, cutoff: Option<i32>) -> [Value; 1] {
 
 #[test]
 fn every_format_gives_numpys_tensors() {
-    let model = YieldModel::from_folder(fixture("model")).unwrap();
+    let model = YieldModel::from_path(fixture("model")).unwrap();
     check_fixtures(model.schema(), "plain.safetensors");
     check_fixtures(
         model.normalizing_schema().unwrap(),
@@ -56,7 +56,7 @@ fn every_format_gives_numpys_tensors() {
     assert!(
         model
             .schema()
-            .input_names()
+            .tensor_names()
             .eq(["weather", "soil", "crop_id", "horizon_idx"])
     );
 }
@@ -73,7 +73,7 @@ fn either_config_is_enough_even_as_windows_saves_it() {
         .unwrap();
         assert!(YieldModel::is_in(&folder));
         check_fixtures(
-            YieldModel::from_folder(&folder).unwrap().schema(),
+            YieldModel::from_path(&folder).unwrap().schema(),
             "plain.safetensors",
         );
     }
@@ -85,17 +85,14 @@ fn other_folders_are_told_apart_and_refused() {
     let config = folder.path().join("config.json");
     fs::write(&config, r#"{"model_type": "llava"}"#).unwrap();
     assert!(!YieldModel::is_in(&folder));
+    assert_refused(YieldModel::from_path(&folder), "weather_vars is in neither");
     assert_refused(
-        YieldModel::from_folder(&folder),
-        "weather_vars is in neither",
-    );
-    assert_refused(
-        YieldModel::from_folder(folder.path().join("absent")),
+        YieldModel::from_path(folder.path().join("absent")),
         "cannot read",
     );
     fs::write(&config, "{").unwrap();
     assert_refused(
-        YieldModel::from_folder(&folder),
+        YieldModel::from_path(&folder),
         "config.json: not a JSON object",
     );
 }

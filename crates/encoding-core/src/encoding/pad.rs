@@ -18,7 +18,7 @@ pub struct Padding {
     /// The padding token's type id.
     pub type_id: u32,
     /// The padding token's spelling.
-    pub token: String,
+    pub text: String,
 }
 
 impl Default for Padding {
@@ -27,7 +27,7 @@ impl Default for Padding {
             side: Side::Right,
             id: 0,
             type_id: 0,
-            token: "[PAD]".to_owned(),
+            text: "[PAD]".to_owned(),
         }
     }
 }
@@ -73,7 +73,9 @@ impl PadTo {
         let longest = rows.into_iter().max().unwrap_or(0);
         match self {
             Self::Longest => longest,
-            Self::MultipleOf(multiple) => longest.next_multiple_of(multiple.max(1)),
+            Self::MultipleOf(multiple) => longest
+                .checked_next_multiple_of(multiple.max(1))
+                .unwrap_or(usize::MAX),
             Self::Length(length) => length,
         }
     }
@@ -95,7 +97,7 @@ impl<U: Offset> Encoding<U> {
 
     /// Adds `count` padding tokens, or returns `None` and changes nothing if memory runs out.
     fn add_padding(&mut self, count: usize, padding: &Padding) -> Option<()> {
-        let text_bytes = padding.token.len().checked_mul(count)?;
+        let text_bytes = padding.text.len().checked_mul(count)?;
         match padding.side {
             Side::Right => {
                 self.try_reserve(count, text_bytes)?;
@@ -120,7 +122,7 @@ impl<U: Offset> Encoding<U> {
         let len = self.len() + count;
         self.ids.resize(len, padding.id);
         self.type_ids.resize(len, padding.type_id);
-        self.tokens.push_copies(&padding.token, count);
+        self.tokens.push_copies(&padding.text, count);
         self.word_ids.resize(len, None);
         self.offsets.resize(len, Range::default());
         self.special_tokens_mask.resize(len, 1);

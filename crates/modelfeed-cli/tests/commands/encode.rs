@@ -92,7 +92,7 @@ fn a_table_goes_to_the_yield_model() {
     let (desk, folder) = (Desk::new(), source("tabular-adapters/tests/fixtures/model"));
     let table = source("tabular-adapters/tests/fixtures/records.csv");
     desk.write("fields.csv", fs::read(&table).unwrap());
-    let schema = YieldModel::from_folder(&folder)
+    let schema = YieldModel::from_path(&folder)
         .unwrap()
         .normalizing_schema()
         .unwrap();

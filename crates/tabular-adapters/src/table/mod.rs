@@ -3,6 +3,7 @@
 mod header;
 mod lines;
 mod numbers;
+mod summary;
 
 use std::io::Read;
 
@@ -12,9 +13,10 @@ use self::{
     header::{Column, Header, Target},
     lines::Table,
     numbers::Numbers,
+    summary::Summary,
 };
 use crate::{
-    Error, Place, Problem,
+    Error, Notice, Place, Problem,
     cursor::Token,
     error::quote,
     field::{Choice, Kind, narrow},
@@ -46,6 +48,7 @@ pub(crate) fn read(input: &mut dyn Read, rows: &mut Rows) -> Result<(), Error> {
 
     let mut table = Table::new(head.as_slice().chain(input), header.separator);
     let mut numbers = Numbers::default();
+    let (mut summary, mut first_summary) = (Summary::default(), None);
     let mut cells = ByteRecord::new();
     while let Some(line) = table.next_row(&mut cells)? {
         if line > header.line && !cells.iter().all(is_blank) {
@@ -53,10 +56,15 @@ pub(crate) fn read(input: &mut dyn Read, rows: &mut Rows) -> Result<(), Error> {
             check_layout(&cells, &header)
                 .and_then(|()| read_row(&cells, &header, &mut numbers, rows, place))
                 .map_err(|problem| problem.at(place))?;
+            if first_summary.is_none() && summary.is_summed_up_by(&rows.next) {
+                first_summary = Some(Notice::LikelySummary { first: place });
+            }
             rows.push(place)?;
         }
     }
-    numbers.finish(header.separator)
+    rows.notices.0.extend(first_summary);
+    rows.notices.0.extend(numbers.finish(header.separator)?);
+    Ok(())
 }
 
 /// Refuses a row that is not one record under the header, though its cells might read as one.

@@ -5,7 +5,7 @@
 
 use lexical_parse_float::FromLexical;
 
-use crate::{Error, Place, Problem, error::quote};
+use crate::{Error, Notice, Place, Problem, error::quote};
 
 /// What locales put between thousands, apart from a point or a comma.
 const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
@@ -42,23 +42,25 @@ impl Numbers {
         }
     }
 
-    /// Refuses the table if its decimal mark is still in doubt.
-    pub fn finish(self, separator: u8) -> Result<(), Error> {
-        match self.witness {
-            // Where thousands have points, decimals have commas, and cells have semicolons.
-            Some(Witness { mark: '.', .. }) if separator == b',' => Ok(()),
-            Some(Witness {
-                cell,
+    /// Refuses the table if its decimal mark is still in doubt, unless the separator speaks for it.
+    pub fn finish(self, separator: u8) -> Result<Option<Notice>, Error> {
+        let Some(witness) = self.witness.filter(|_| !self.proven) else {
+            return Ok(None);
+        };
+        let (found, column, first) = (witness.cell, witness.column, witness.place);
+        // Where thousands have points, decimals have commas, and cells mostly have semicolons.
+        if (witness.mark, separator) == ('.', b',') {
+            return Ok(Some(Notice::AssumedDecimalPoint {
+                found,
                 column,
-                place,
-                ..
-            }) if !self.proven => Err(Problem::AmbiguousNumber {
-                field: column,
-                found: cell,
-            }
-            .at(place)),
-            _ => Ok(()),
+                first,
+            }));
         }
+        Err(Problem::AmbiguousNumber {
+            field: column,
+            found,
+        }
+        .at(first))
     }
 
     /// The quick way, for a number with no mark but the proven one.
