@@ -9,6 +9,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
@@ -32,6 +34,22 @@ pub(crate) struct Lines<'a> {
     pub starts: &'a [usize],
 }
 
+/// Up to [`STRIP`] packed rows, `stride` apart.
+#[derive(Clone, Copy)]
+pub(crate) struct Strip<'a> {
+    pub bytes: &'a [u8],
+    pub stride: usize,
+    pub height: usize,
+}
+
+impl<'a> Strip<'a> {
+    /// The bytes from the start of each row on.
+    #[inline]
+    pub fn rows(self) -> impl Iterator<Item = &'a [u8]> {
+        (0..self.height).map(move |row| &self.bytes[row * self.stride..])
+    }
+}
+
 /// The three planes of a line.
 pub(crate) fn planes(line: &mut [u8]) -> [&mut [u8]; 3] {
     let (red, rest) = line.split_at_mut(line.len() / 3);
@@ -41,7 +59,7 @@ pub(crate) fn planes(line: &mut [u8]) -> [&mut [u8]; 3] {
 
 /// An implementation of the inner loops that this CPU can run. All give the same bytes.
 ///
-/// It is displayed as `scalar`, `portable`, `avx2` or `neon`. The default is the last of
+/// It is displayed as `scalar`, `portable`, `avx2`, `avx512` or `neon`. The default is the last of
 /// [`Backend::available`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Backend(Kind);
@@ -52,6 +70,8 @@ enum Kind {
     Portable,
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(avx512::Avx512),
     #[cfg(target_arch = "aarch64")]
     Neon(neon::Neon),
 }
@@ -67,6 +87,8 @@ impl Backend {
             Some(Kind::Portable),
             #[cfg(target_arch = "x86_64")]
             avx2::Avx2::detect().map(Kind::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            avx512::Avx512::detect().map(Kind::Avx512),
             #[cfg(target_arch = "aarch64")]
             neon::Neon::detect().map(Kind::Neon),
         ];
@@ -80,6 +102,8 @@ impl Backend {
             Kind::Portable => portable::vertical(source, window, out),
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(cpu) => cpu.vertical(source, window, out),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(cpu) => cpu.vertical(source, window, out),
             #[cfg(target_arch = "aarch64")]
             Kind::Neon(cpu) => cpu.vertical(source, window, out),
         }
@@ -90,6 +114,8 @@ impl Backend {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(cpu) => cpu.split(row, planes),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(cpu) => cpu.avx2().split(row, planes),
             _ => scalar::split(row, planes),
         }
     }
@@ -99,6 +125,8 @@ impl Backend {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(cpu) => cpu.join(planes, row),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(cpu) => cpu.avx2().join(planes, row),
             _ => scalar::join(planes, row),
         }
     }
@@ -108,6 +136,8 @@ impl Backend {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(cpu) => cpu.normalise(bytes, levels, out),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(cpu) => cpu.avx2().normalise(bytes, levels, out),
             _ => scalar::normalise(bytes, levels, out),
         }
     }
@@ -126,6 +156,8 @@ impl fmt::Display for Backend {
             Kind::Portable => "portable",
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(_) => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(_) => "avx512",
             #[cfg(target_arch = "aarch64")]
             Kind::Neon(_) => "neon",
         })
@@ -143,6 +175,8 @@ enum Scratch {
     Portable(Vec<portable::Column>),
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2, Vec<avx2::ColumnPair>),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(avx512::Avx512, avx512::Scratch),
     #[cfg(target_arch = "aarch64")]
     Neon(neon::Neon, Vec<neon::Column>),
 }
@@ -160,21 +194,25 @@ impl<'a> Horizontal<'a> {
             Kind::Portable => Scratch::Portable(filled([0; _], taps.reach(1).next_power_of_two())?),
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(cpu) => Scratch::Avx2(cpu, avx2::ColumnPair::ring(columns)?),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(cpu) => Scratch::Avx512(cpu, avx512::Scratch::new(taps, columns)?),
             #[cfg(target_arch = "aarch64")]
             Kind::Neon(cpu) => Scratch::Neon(cpu, neon::ring(columns)?),
         };
         Ok(Self { taps, scratch })
     }
 
-    /// Resamples up to [`STRIP`] packed rows into `out`, which has room for that many lines.
+    /// Resamples a strip into `out`, which has room for [`STRIP`] lines.
     /// What it leaves in the padding of a plane, and in unused lines, is arbitrary.
-    pub fn run(&mut self, source: Lines, out: &mut [u8]) {
+    pub fn run(&mut self, source: Strip, out: &mut [u8]) {
         let pitch = out.len() / (3 * STRIP);
         match &mut self.scratch {
             Scratch::Scalar => scalar::horizontal(source, self.taps, out, pitch),
             Scratch::Portable(ring) => portable::horizontal(source, self.taps, ring, out, pitch),
             #[cfg(target_arch = "x86_64")]
             Scratch::Avx2(cpu, ring) => cpu.horizontal(source, self.taps, ring, out, pitch),
+            #[cfg(target_arch = "x86_64")]
+            Scratch::Avx512(cpu, scratch) => cpu.horizontal(source, self.taps, scratch, out, pitch),
             #[cfg(target_arch = "aarch64")]
             Scratch::Neon(cpu, ring) => cpu.horizontal(source, self.taps, ring, out, pitch),
         }

@@ -1,6 +1,6 @@
 //! The two passes as loops over fixed-size arrays, which compilers vectorise for any target.
 
-use super::{Lines, STRIP, Taps, Window, scalar};
+use super::{Lines, STRIP, Strip, Taps, Window, scalar};
 
 /// One column of a strip: the three channels of each of its rows.
 pub(super) type Column = [u8; LANES];
@@ -10,7 +10,7 @@ const LANES: usize = 3 * STRIP;
 /// Turns the strip on its side, so that a horizontal window becomes a sum of whole columns.
 /// `columns` is a ring whose length is a power of two and at least that of the longest window.
 pub(super) fn horizontal(
-    source: Lines,
+    source: Strip,
     taps: &Taps,
     columns: &mut [Column],
     out: &mut [u8],
@@ -23,8 +23,8 @@ pub(super) fn horizontal(
         let sources = window.sources();
         for x in ready.max(sources.start)..sources.end {
             let pixels = columns[x & mask].as_chunks_mut::<3>().0;
-            for (pixel, start) in pixels.iter_mut().zip(source.starts) {
-                pixel.copy_from_slice(&source.bytes[start + 3 * x..][..3]);
+            for (pixel, row) in pixels.iter_mut().zip(source.rows()) {
+                pixel.copy_from_slice(&row[3 * x..][..3]);
             }
         }
         ready = sources.end;

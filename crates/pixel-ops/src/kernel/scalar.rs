@@ -1,11 +1,10 @@
 //! The definition of each kernel, one sample at a time.
 
-use super::{Lines, Taps, Window, planes};
+use super::{Lines, Strip, Taps, Window, planes};
 use crate::levels::Channel;
 
-pub(super) fn horizontal(source: Lines, taps: &Taps, out: &mut [u8], pitch: usize) {
-    for (&start, line) in source.starts.iter().zip(out.chunks_exact_mut(3 * pitch)) {
-        let row = &source.bytes[start..];
+pub(super) fn horizontal(source: Strip, taps: &Taps, out: &mut [u8], pitch: usize) {
+    for (row, line) in source.rows().zip(out.chunks_exact_mut(3 * pitch)) {
         for (channel, plane) in planes(line).into_iter().enumerate() {
             for (x, sample) in plane[..taps.len()].iter_mut().enumerate() {
                 let window = taps.window(x);

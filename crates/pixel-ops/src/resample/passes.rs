@@ -1,11 +1,10 @@
 //! Both passes over a picture, a strip at a time, giving one finished row after another.
 
-use std::array;
 use std::ops::Range;
 
 use super::axis::Axis;
 use crate::buffer::{filled, with_room};
-use crate::kernel::{Horizontal, Lines, STRIP, Taps, planes};
+use crate::kernel::{Horizontal, Lines, STRIP, Strip, Taps, planes};
 use crate::{Backend, Error, Image, Resampler, Size};
 
 /// How to compute some columns and rows of a resized picture. Threads share it.
@@ -187,15 +186,18 @@ impl Rows<'_> {
             (None, None) => &image.as_bytes()[(first_row + rows.start) * stride..],
         };
 
-        let starts: [usize; STRIP] = array::from_fn(|row| row * stride);
-        let starts = &starts[..rows.len()];
+        let strip = Strip {
+            bytes,
+            stride,
+            height: rows.len(),
+        };
         let line = 3 * self.pitch;
         let out = &mut self.ring[(rows.start - self.origin) % self.slots * line..][..STRIP * line];
         match &mut self.horizontal {
-            Some(pass) => pass.run(Lines { bytes, starts }, out),
+            Some(pass) => pass.run(strip, out),
             None => {
-                for (&start, out) in starts.iter().zip(out.chunks_exact_mut(line)) {
-                    backend.split(&bytes[start..][used.clone()], planes(out));
+                for (row, out) in strip.rows().zip(out.chunks_exact_mut(line)) {
+                    backend.split(&row[used.clone()], planes(out));
                 }
             }
         }

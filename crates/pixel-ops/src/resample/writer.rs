@@ -27,7 +27,7 @@ enum Order<'a, T> {
         merge: usize,
         frames: usize,
         out: &'a mut [T],
-        /// The bytes of one channel of one patch, and then [`SLACK`].
+        /// The bytes of one patch, and then [`SLACK`].
         gathered: Vec<u8>,
     },
 }
@@ -87,7 +87,7 @@ impl<'a, T: Element> Writer<'a, T> {
                 for squares in (0..count).map(|band| share(height / side, band, count)) {
                     let rows = squares.start * side..squares.end * side;
                     let out = take(&mut out, rows.len() * width * 3 * frames);
-                    let gathered = filled(0, patch * patch + SLACK)?;
+                    let gathered = filled(0, 3 * patch * patch + SLACK)?;
                     let order = Order::Patches {
                         patch,
                         merge,
@@ -149,15 +149,13 @@ impl<'a, T: Element> Writer<'a, T> {
                 let (patch, merge) = (*patch, *merge);
                 let area = patch * patch;
                 for corner in patch_corners(width, patch, merge) {
-                    for (channel, levels) in levels.channels.iter().enumerate() {
-                        gather(
-                            &strip[corner + channel * width..],
-                            3 * width,
-                            patch,
-                            gathered,
-                        );
+                    for channel in 0..3 {
+                        let plane = &strip[corner + channel * width..];
+                        gather(plane, 3 * width, patch, &mut gathered[channel * area..]);
+                    }
+                    for (bytes, levels) in gathered.chunks_exact(area).zip(&levels.channels) {
                         let frame = take(out, area);
-                        backend.normalise(&gathered[..area], levels, frame);
+                        backend.normalise(bytes, levels, frame);
                         for _ in 1..*frames {
                             take(out, area).copy_from_slice(frame);
                         }

@@ -9,15 +9,11 @@
 //! ```
 
 use std::arch::x86_64::*;
-use std::array;
 
-use super::Sums;
+use super::{QUAD, Quads, Rows, Sums};
 use crate::Error;
 use crate::buffer::filled;
-use crate::kernel::{Lines, STRIP, Taps, Window};
-
-/// The source columns that are turned at once. They are 12 bytes, and a load takes 16.
-const QUAD: usize = 4;
+use crate::kernel::{STRIP, Strip, Taps, Window};
 
 /// An even source column and the next one. Each 32-bit lane holds one channel of one row of both.
 ///
@@ -39,48 +35,20 @@ impl ColumnPair {
 
 #[target_feature(enable = "avx2")]
 pub(super) fn run<const WIDE: bool>(
-    source: Lines,
+    source: Strip,
     taps: &Taps,
     ring: &mut [ColumnPair],
     out: &mut [u8],
     pitch: usize,
 ) {
-    // A short strip repeats its last row.
-    let starts: [usize; STRIP] =
-        array::from_fn(|row| source.starts[row.min(source.starts.len() - 1)]);
-    let room = source
-        .bytes
-        .len()
-        .saturating_sub(starts.into_iter().fold(0, usize::max));
-    let next_strip = source
-        .bytes
-        .as_ptr()
-        .wrapping_add(starts[STRIP - 1] + starts[1].abs_diff(starts[0]));
-    let mask = ring.len() - 1;
-    let mut turned = 0;
+    let mask = ring.len() / 2 - 1;
+    let mut quads = Quads::new(source);
     let mut columns = [[_mm256_setzero_si256(); STRIP]; 3];
 
     for first in (0..taps.len()).step_by(STRIP) {
         let outputs = first..taps.len().min(first + STRIP);
-        let sources = taps.sources(outputs.clone());
-        let quads = turned.max(sources.start / QUAD)..sources.end.div_ceil(QUAD);
-        turned = quads.end;
-        for quad in quads {
-            let at = 3 * QUAD * quad;
-            // Sixteen rows at once are too many for the CPU to foresee. The strip below is one run
-            // of memory, so each quad asks for its share of it.
-            for line in 0..3 {
-                _mm_prefetch::<_MM_HINT_T1>(next_strip.wrapping_add(STRIP * at + 64 * line).cast());
-            }
-            let pairs = &mut ring.as_chunks_mut().0[quad & (mask / 2)];
-            if at + 16 <= room {
-                // SAFETY: every row has `room` bytes of the buffer after its start.
-                turn(pairs, |row| unsafe {
-                    _mm_loadu_si128(source.bytes.as_ptr().add(starts[row] + at).cast())
-                });
-            } else {
-                turn_at_end(pairs, source.bytes, &starts, at);
-            }
+        for quad in quads.advance(taps.sources(outputs.clone())) {
+            turn(quads.rows(quad), &mut ring.as_chunks_mut().0[quad & mask]);
         }
         for (column, x) in outputs.enumerate() {
             [columns[0][column], columns[1][column], columns[2][column]] =
@@ -92,16 +60,17 @@ pub(super) fn run<const WIDE: bool>(
     }
 }
 
-/// Makes two column pairs of the four pixels that `load` gives for each row.
+/// Makes two column pairs of four packed pixels of each row.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn turn(pairs: &mut [ColumnPair; 2], load: impl Fn(usize) -> __m128i) {
+fn turn(source: Rows, pairs: &mut [ColumnPair; 2]) {
     // Each channel's pixels in the order 0 2 1 3, so that even bytes are one pair and odd the other.
     let by_channel = _mm_setr_epi8(0, 6, 3, 9, 1, 7, 4, 10, 2, 8, 5, 11, -1, -1, -1, -1);
     let by_channel = _mm256_broadcastsi128_si256(by_channel);
     for half in 0..2 {
-        let rows = |row| {
-            let both = _mm256_setr_m128i(load(8 * half + row), load(8 * half + row + 4));
+        let rows = |row: usize| {
+            let both =
+                _mm256_setr_m128i(source.load(8 * half + row), source.load(8 * half + row + 4));
             _mm256_shuffle_epi8(both, by_channel)
         };
         let (a, b, c, d) = (rows(0), rows(1), rows(2), rows(3));
@@ -116,21 +85,6 @@ fn turn(pairs: &mut [ColumnPair; 2], load: impl Fn(usize) -> __m128i) {
             pairs[1].0[2 * channel + half] = _mm256_srli_epi16::<8>(bytes);
         }
     }
-}
-
-/// [`turn`] where a whole load would run off the end of the buffer.
-#[cold]
-#[target_feature(enable = "avx2")]
-fn turn_at_end(pairs: &mut [ColumnPair; 2], bytes: &[u8], starts: &[usize; STRIP], at: usize) {
-    turn(pairs, |row| {
-        let mut padded = [0_u8; 16];
-        padded
-            .iter_mut()
-            .zip(&bytes[starts[row] + at..])
-            .for_each(|(to, from)| *to = *from);
-        // SAFETY: `padded` is 16 bytes.
-        unsafe { _mm_loadu_si128(padded.as_ptr().cast()) }
-    });
 }
 
 /// One output column: for each channel, 16-bit samples of rows 0..4, 8..12, 4..8 and 12..16.

@@ -3,12 +3,14 @@
 
 mod horizontal;
 mod normalise;
+mod quads;
 mod vertical;
 
 use std::arch::x86_64::*;
 
 pub(super) use self::horizontal::ColumnPair;
-use super::{Lines, Taps, Window, scalar};
+pub(super) use self::quads::{QUAD, Quads, Rows};
+use super::{Lines, Strip, Taps, Window, scalar};
 use crate::Element;
 use crate::levels::Channel;
 
@@ -26,7 +28,7 @@ impl Avx2 {
 
     pub fn horizontal(
         self,
-        source: Lines,
+        source: Strip,
         taps: &Taps,
         ring: &mut [ColumnPair],
         out: &mut [u8],

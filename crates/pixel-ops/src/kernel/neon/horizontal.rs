@@ -8,12 +8,11 @@
 //! ```
 
 use std::arch::aarch64::*;
-use std::array;
 
 use super::{LANES, Samples, load, store, weigh, widen};
 use crate::Error;
 use crate::buffer::filled;
-use crate::kernel::{Lines, STRIP, Taps};
+use crate::kernel::{STRIP, Strip, Taps};
 
 /// The source columns that are turned at once, which are three vectors of each row.
 const BLOCK: usize = LANES;
@@ -30,15 +29,12 @@ pub(in crate::kernel) fn ring(columns: usize) -> Result<Vec<Column>, Error> {
 
 #[target_feature(enable = "neon")]
 pub(super) fn run<const WIDE: bool>(
-    source: Lines,
+    source: Strip,
     taps: &Taps,
     ring: &mut [Column],
     out: &mut [u8],
     pitch: usize,
 ) {
-    // A short strip repeats its last row.
-    let starts: [usize; STRIP] =
-        array::from_fn(|row| source.starts[row.min(source.starts.len() - 1)]);
     let mask = ring.len() - 1;
     let mut turned = 0;
     let mut columns = [[vdupq_n_u8(0); STRIP]; 3];
@@ -49,7 +45,7 @@ pub(super) fn run<const WIDE: bool>(
         let blocks = turned.max(sources.start / BLOCK)..sources.end.div_ceil(BLOCK);
         turned = blocks.end;
         for x in blocks.map(|block| block * BLOCK) {
-            turn(source.bytes, &starts, x, &mut ring[x & mask..][..BLOCK]);
+            turn(source, x, &mut ring[x & mask..][..BLOCK]);
         }
         for (column, x) in outputs.enumerate() {
             let window = taps.window(x);
@@ -67,12 +63,12 @@ pub(super) fn run<const WIDE: bool>(
 /// Fills `block` with the columns from `x` on. Channels keep their order, so they need no sorting.
 #[inline]
 #[target_feature(enable = "neon")]
-fn turn(bytes: &[u8], starts: &[usize; STRIP], x: usize, block: &mut [Column]) {
+fn turn(source: Strip, x: usize, block: &mut [Column]) {
     let thirds = block.as_flattened_mut().as_chunks_mut::<LANES>().0;
     for (at, third) in (3 * x..).step_by(LANES).zip(thirds) {
         let mut rows = [vdupq_n_u8(0); STRIP];
-        for (row, start) in rows.iter_mut().zip(starts) {
-            let rest = bytes.get(start + at..).unwrap_or_default();
+        for (row, bytes) in rows.iter_mut().zip(source.rows()) {
+            let rest = bytes.get(at..).unwrap_or_default();
             *row = match rest.first_chunk() {
                 Some(whole) => load(whole),
                 None => load(&padded(rest)),

@@ -12,7 +12,7 @@ use std::arch::{aarch64::*, is_aarch64_feature_detected};
 use std::array;
 
 pub(super) use self::horizontal::{Column, ring};
-use super::{Lines, Taps, Window};
+use super::{Lines, Strip, Taps, Window};
 
 /// The bytes in a vector.
 const LANES: usize = 16;
@@ -28,7 +28,7 @@ impl Neon {
 
     pub fn horizontal(
         self,
-        source: Lines,
+        source: Strip,
         taps: &Taps,
         ring: &mut [Column],
         out: &mut [u8],
