@@ -36,7 +36,6 @@ pub(crate) fn of_vision(error: vision::Error) -> PyErr {
 fn text_class(error: &text::Error) -> Refuse {
     use text::Error::*;
     match error {
-        Read { .. } | NoVocabulary { .. } | Malformed { .. } => refuse::<ModelError>,
         NotSpecial { .. } | NoImageSlots => refuse::<OptionError>,
         TemplateLimit { .. } => refuse::<LimitError>,
         _ => refuse::<RequestError>,
@@ -48,9 +47,7 @@ fn vision_class(error: &vision::Error) -> Refuse {
     match error {
         InBatch { cause, .. } => vision_class(cause),
         Text(cause) => text_class(cause),
-        UnknownFamily { .. } | Setting { .. } | Disagreement { .. } | NoTemplate { .. } => {
-            refuse::<ModelError>
-        }
+        Setting { .. } | NoTemplate { .. } => refuse::<ModelError>,
         Option { .. } => refuse::<OptionError>,
         Image { .. } => refuse::<ImageError>,
         OverBudget { .. } => refuse::<BudgetError>,

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use modelfeed::text::{Error, Folder};
 use pyo3::prelude::*;
 
-use crate::error::{ModelError, of_text, refuse};
+use crate::error::{ModelError, refuse};
 
 /// The texts of a model's files by name.
 pub(crate) type Files = BTreeMap<String, String>;
@@ -27,5 +27,5 @@ pub(crate) fn read_texts(py: Python, folder: PathBuf, names: Vec<String>) -> PyR
         }
         Ok(files)
     };
-    py.detach(read).map_err(of_text)
+    py.detach(read).map_err(refuse::<ModelError>)
 }

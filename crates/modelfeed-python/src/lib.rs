@@ -17,7 +17,6 @@ mod plan;
 mod post_processor;
 mod processor;
 mod tabular;
-mod template;
 mod tokenizer;
 
 #[pyo3::pymodule]
@@ -31,7 +30,6 @@ mod _native {
         post_processor::PostProcessor,
         processor::Processor,
         tabular::Schema,
-        template::{template_source, template_variables, with_template},
         tokenizer::Tokenizer,
     };
 

@@ -1,11 +1,13 @@
 //! Pictures that are in Python's memory. Each is copied once, into a buffer that a plan can own.
 
-use modelfeed::vision::{Alpha, Image, ImageSource};
+use modelfeed::vision::{
+    Alpha, Image, ImageSource,
+    pixel_ops::{Error, Size, zeroed},
+};
 use numpy::{
     PyReadonlyArray3,
     ndarray::{ArrayView3, Axis},
 };
-use pixel_ops::{Error, Size, zeroed};
 use pyo3::{
     prelude::*,
     types::{PyBytes, PyIterator},
@@ -37,9 +39,10 @@ impl Picture {
     /// An array of rows, columns and channels, with any strides.
     #[staticmethod]
     fn array(py: Python, processor: &Processor, array: PyReadonlyArray3<u8>) -> PyResult<Self> {
-        let (view, alpha) = (array.as_array(), processor.alpha());
+        let (view, alpha) = (array.as_array(), processor.options().alpha);
         let (height, width, _) = view.dim();
         let size = Size::new(width.try_into()?, height.try_into()?);
+        check_area(size, processor)?;
         Self::decoded(py.detach(|| from_view(size, view, alpha)))
     }
 
@@ -54,6 +57,7 @@ impl Picture {
         strips: Bound<PyIterator>,
     ) -> PyResult<Self> {
         let size = Size::new(size.0, size.1);
+        check_area(size, processor)?;
         let len = usize::try_from(size.area())?.saturating_mul(channels);
         let mut pixels = zeroed::<u8>(len).map_err(refuse::<ImageError>)?;
         let mut rest = pixels.as_mut_slice();
@@ -64,7 +68,7 @@ impl Picture {
                 .ok_or_else(|| refuse::<ImageError>("it grew while it was read"))?
                 .copy_from_slice(strip);
         }
-        let alpha = processor.alpha();
+        let alpha = processor.options().alpha;
         Self::decoded(match channels {
             3 => Image::new(size, pixels),
             _ => py.detach(|| Image::from_channels(size, &pixels, channels, alpha)),
@@ -75,6 +79,20 @@ impl Picture {
 impl Picture {
     fn decoded(image: Result<Image<'static>, Error>) -> PyResult<Self> {
         Ok(Self(image.map_err(refuse::<ImageError>)?.into()))
+    }
+}
+
+/// A file of this size would be refused before it was decoded, and so is a copy.
+fn check_area(size: Size, processor: &Processor) -> PyResult<()> {
+    let limit = processor.options().limits.image.max_image_pixels;
+    match size.area() {
+        actual if actual > limit => Err(refuse::<ImageError>(Error::Limit {
+            field: "max_image_pixels",
+            counted: "pixels",
+            actual,
+            limit,
+        })),
+        _ => Ok(()),
     }
 }
 

@@ -1,7 +1,6 @@
 //! A batch before its pixels.
 
-use modelfeed::vision::{PlannedImage, Row};
-use pixel_ops::Size;
+use modelfeed::vision::{PlannedImage, Row, geometry::Size};
 use pyo3::{prelude::*, types::PyDict};
 
 use crate::{error::of_vision, tensors};

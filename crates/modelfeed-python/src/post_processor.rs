@@ -1,6 +1,6 @@
 //! The five post-processors, which Python tells apart by their JSON.
 
-use postproc::Template;
+use modelfeed::text::postproc::{self, Template};
 use pyo3::prelude::*;
 
 use crate::{

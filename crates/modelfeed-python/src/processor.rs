@@ -1,15 +1,16 @@
 //! The vision-language processor.
 
-use std::{path::PathBuf, time::Duration};
+use std::{collections::HashSet, path::PathBuf, time::Duration};
 
 use modelfeed::{
-    Fetch, LocalMedia, Request,
-    vision::{self, Alpha, Folder},
+    Fetch, LocalMedia, Options, Request,
+    text::ChatTemplate,
+    vision::{self, Folder},
 };
 use pyo3::{prelude::*, types::PyDict};
 
 use crate::{
-    error::{OptionError, of_vision, refuse},
+    error::{ModelError, OptionError, of_vision, refuse},
     folder::Files,
     options,
     picture::Picture,
@@ -36,13 +37,18 @@ impl Processor {
     #[new]
     fn new(py: Python, label: PathBuf, files: Files) -> PyResult<Self> {
         let load = || vision::Processor::from_folder(&Folder::in_memory(label, files));
-        py.detach(load).map(Self).map_err(of_vision)
+        py.detach(load).map(Self).map_err(refuse::<ModelError>)
     }
 
     fn with_options(&self, keywords: &Bound<PyDict>) -> PyResult<Self> {
         let mut options = self.0.options().clone();
         options::update(&mut options, keywords)?;
         self.0.with_options(options).map(Self).map_err(of_vision)
+    }
+
+    fn with_template(&self, source: &str) -> PyResult<Self> {
+        let processor = self.0.with_template(source);
+        processor.map(Self).map_err(refuse::<OptionError>)
     }
 
     /// Without a `root` no file is read.
@@ -78,6 +84,16 @@ impl Processor {
     #[getter]
     fn tokenizer(&self) -> Tokenizer {
         Tokenizer(self.0.tokenizer().clone())
+    }
+
+    #[getter]
+    fn template(&self) -> Option<&str> {
+        self.0.template().map(ChatTemplate::source)
+    }
+
+    fn template_variables(&self) -> HashSet<String> {
+        let variables = self.0.template().map(ChatTemplate::variables);
+        variables.unwrap_or_default()
     }
 
     #[getter]
@@ -136,8 +152,8 @@ impl Processor {
 }
 
 impl Processor {
-    pub fn alpha(&self) -> Alpha {
-        self.0.options().alpha
+    pub fn options(&self) -> &Options {
+        self.0.options()
     }
 }
 

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 
 use crate::{
     encoding::Encoding,
-    error::{OptionError, of_text, refuse},
+    error::{ModelError, OptionError, of_text, refuse},
     folder::Files,
     options::{Keyword, side},
     post_processor::PostProcessor,
@@ -42,7 +42,7 @@ impl Tokenizer {
     #[new]
     fn new(py: Python, label: PathBuf, files: Files) -> PyResult<Self> {
         let load = || text::Tokenizer::from_folder(&Folder::in_memory(label, files));
-        py.detach(load).map(Self).map_err(of_text)
+        py.detach(load).map(Self).map_err(refuse::<ModelError>)
     }
 
     fn encode(

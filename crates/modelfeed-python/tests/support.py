@@ -34,7 +34,7 @@ def load(model: str = "qwen2-vl", **options: Any) -> modelfeed.Processor:
 def reference(model: str) -> Any:
     from transformers import AutoProcessor
 
-    return AutoProcessor.from_pretrained(MODELS / model)  # type: ignore[no-untyped-call]
+    return AutoProcessor.from_pretrained(MODELS / model)
 
 
 def opened(name: str) -> Image.Image:
@@ -73,9 +73,7 @@ def training_rows(count: int) -> list[dict[str, Any]]:
 
 
 def write_lines(path: Path, rows: list[Any]) -> Path:
-    path.write_text(
-        "".join(f"{row if isinstance(row, str) else json.dumps(row)}\n" for row in rows)
-    )
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
     return path
 
 

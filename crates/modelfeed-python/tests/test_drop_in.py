@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import pickle
 from typing import Any
 
 import modelfeed
@@ -34,7 +35,6 @@ def test_signatures_and_defaults(name: str) -> None:
 @pytest.mark.parametrize("model", FAMILIES)
 @pytest.mark.parametrize("chats", [CHATS[0], CHATS], ids=["one", "batch"])
 def test_prompts_ids_and_tensors(model: str, chats: Any) -> None:
-    keywords: dict[str, Any]
     for keywords in [{}, {"add_generation_prompt": True}, {"tokenize": True}]:
         ours, theirs = both(model, chats, **keywords)
         assert ours == theirs
@@ -99,7 +99,7 @@ def test_sides_set_on_the_tokenizer() -> None:
     ours, theirs = load(), copy.deepcopy(reference("qwen2-vl"))
     for processor in (ours, theirs):
         processor.tokenizer.padding_side = processor.tokenizer.truncation_side = "left"
-    keywords: Any = {"text": ["a b", "a b c d e f g h i"], "padding": True, "truncation": True}
+    keywords = {"text": ["a b", "a b c d e f g h i"], "padding": True, "truncation": True}
     assert_same(ours(**keywords, max_length=5), theirs(**keywords, max_length=5))
     assert ours.encode(TEXTS)["attention_mask"][0, 0] == 0
 
@@ -149,8 +149,12 @@ def test_the_template_can_be_replaced() -> None:
     assert processor.chat_template == reference("qwen2-vl").chat_template
     processor.chat_template = "[{{ messages[0].content[0].text }}]"
     assert processor.apply_chat_template(ask("Hello")) == "[Hello]"
-    with pytest.raises(modelfeed.OptionError, match="Qwen-VL"):
-        load("qwen-vl", chat_template="{{ messages }}")
+    with pytest.raises(modelfeed.OptionError, match="^chat template: unexpected end"):
+        processor.chat_template = "{% if %}"
+    again = pickle.loads(pickle.dumps(processor))
+    assert again.apply_chat_template(ask("Hello")) == "[Hello]"
+    loaded = pickle.loads(pickle.dumps(load("qwen-vl", chat_template=again.chat_template)))
+    assert loaded.apply_chat_template(ask("Hello")) == "[Hello]"
 
 
 def test_assistant_masks_are_the_labelled_tokens() -> None:
@@ -165,11 +169,10 @@ def test_assistant_masks_are_the_labelled_tokens() -> None:
 def test_decoding(model: str, skip: bool) -> None:
     ours, theirs = load(model), reference(model)
     ids = ours.encode(CHATS, return_tensors="pt")["input_ids"]
-    given: Any
     for given in [ids, ids[0], ids[0, 5], ids.numpy(), ids.tolist(), ids[0].tolist(), 7, []]:
         assert ours.decode(given, skip) == theirs.decode(given, skip)
     for given in [ids, [ids[0, 3:], ids[1, 9:]], ids[0], []]:
-        keywords: Any = {"skip_special_tokens": skip, "clean_up_tokenization_spaces": False}
+        keywords = {"skip_special_tokens": skip, "clean_up_tokenization_spaces": False}
         assert ours.batch_decode(given, **keywords) == theirs.batch_decode(given, **keywords)
 
 

@@ -47,7 +47,7 @@ def test_smolvlm_generates_the_same_tokens(tmp_path: Path) -> None:
     drawing.save(picture := tmp_path / "circle.jpg")
     model = AutoModelForImageTextToText.from_pretrained(MODEL, dtype="float32")
     ours = modelfeed.Processor.from_pretrained(MODEL)
-    theirs = AutoProcessor.from_pretrained(MODEL)  # type: ignore[no-untyped-call]
+    theirs = AutoProcessor.from_pretrained(MODEL)
     ids = answer(model, ours, picture, "Describe the picture.")
     assert ids == answer(model, theirs, Image.open(picture), "Describe the picture.")
     assert "red" in ours.decode(ids)

@@ -86,6 +86,12 @@ def test_a_pillow_image_takes_the_route_of_its_file(alpha: str) -> None:
         assert_same(processor(images=Image.open(io.BytesIO(data))), processor(images=data))
 
 
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_a_large_pillow_image_is_read_whole(mode: str) -> None:
+    pixels = np.tile(RGBA[..., : len(mode)], (4, 4, 1))
+    assert_same(load()(images=Image.fromarray(pixels)), load()(images=pixels))
+
+
 def test_messages_are_left_as_they_were() -> None:
     image = opened("wide.png")
     chat = ask(image, "Well?")
@@ -100,6 +106,7 @@ def test_messages_are_left_as_they_were() -> None:
         (torch.zeros(3, 9, 9, dtype=torch.bfloat16), "not torch.bfloat16"),
         (np.zeros((9, 9, 5), np.uint8), r"not the shape \(9, 9, 5\)"),
         (np.zeros((0, 9, 3), np.uint8), "9x0"),
+        (np.broadcast_to(np.uint8(0), (10**6, 10**6, 3)), "raise max_image_pixels"),
         (Image.new("RGB", (0, 9)), "0x9"),
         (Image.new("I", (9, 9), 300), "outside 0 to 255"),
         (Image.open(io.BytesIO(FILE.read_bytes()[:200])), "truncated"),

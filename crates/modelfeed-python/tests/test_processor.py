@@ -101,7 +101,7 @@ def test_an_unknown_keyword_is_an_error() -> None:
         lambda: processor.apply_chat_template(CHAT, paddin=True),
         lambda: processor.apply_chat_template(CHAT, processor_kwargs={"paddin": True}),
         lambda: processor.plan(CHAT, paddin=True),
-        lambda: processor.collator(paddin=True),  # type: ignore[call-arg]
+        lambda: processor.collator(paddin=True),
         lambda: processor.decode([1], paddin=True),
     ]
     for call in calls:

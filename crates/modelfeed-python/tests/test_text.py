@@ -166,7 +166,7 @@ def test_qwen_vl() -> None:
     ("call", "words"),
     [
         (lambda: bare(TEXT)[0].truncate(3, stride=3), "stride 3 must be less than 3"),
-        (lambda: bare(TEXT)[0].pad(50, "up"), "use left or right"),  # type: ignore[arg-type]
+        (lambda: bare(TEXT)[0].pad(50, "up"), "use left or right"),
         (lambda: Encoding([1, 2], ["a"]), "tokens has 1 entries for 2 ids"),
         (lambda: processors.TemplateProcessing("[CLS] $A"), r"\[CLS\]"),
         (lambda: both("bert")[0].decode([5, -100]), "-100 is negative"),

@@ -17,9 +17,7 @@ RECORDS = json.loads(TEXT)
 EXPECTED = load_file(FIXTURES / "plain.safetensors")
 FIRST = {name: array[:1] for name, array in EXPECTED.items()}
 ADAPTER = modelfeed.YieldAdapter.from_pretrained(FIXTURES / "model")
-FIELDS: Any = {
-    key: RECORDS[0][key] for key in RECORDS[0].keys() & {"weather", "soil", "crop", "cutoff"}
-}
+FIELDS = {key: RECORDS[0][key] for key in RECORDS[0].keys() & {"weather", "soil", "crop", "cutoff"}}
 
 
 def test_every_form_of_a_record() -> None:

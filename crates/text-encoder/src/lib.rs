@@ -18,6 +18,7 @@ mod tokenizer;
 mod vocabulary;
 
 pub use encoding_core::{ByteOffset, CharOffset, Encoding, Side, Truncation, TruncationStrategy};
+pub use postproc;
 
 pub use crate::{
     decode::{DecodeOptions, InvalidUtf8},

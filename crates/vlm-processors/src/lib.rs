@@ -20,8 +20,7 @@ mod model;
 #[cfg(feature = "processor")]
 mod options;
 #[cfg(feature = "processor")]
-#[doc(hidden)]
-pub mod parallel;
+mod parallel;
 #[cfg(feature = "processor")]
 mod plan;
 #[cfg(feature = "processor")]
@@ -43,6 +42,6 @@ pub use {
         request::{ImagePart, ImageSource, LocalMedia, Media, MediaSource, Message, Part, Request},
     },
     encoding_core::{Batch, Side, Tensor},
-    pixel_ops::{Alpha, Image, Profile},
+    pixel_ops::{self, Alpha, Image, Profile},
     text_encoder::{Folder, Specials},
 };

@@ -1,6 +1,6 @@
 """Chats, images and tabular records to the tensors a model takes, as transformers gives them."""
 
-from . import processors
+from . import _native, processors
 from ._batch import BatchFeature
 from ._errors import (
     BudgetError,
@@ -13,14 +13,14 @@ from ._errors import (
     RequestError,
 )
 from ._images import Size
-from ._native import VERSION, Encoding
+from ._native import Encoding
 from ._options import Options
 from ._plan import Plan, PlannedImage
 from ._processor import Processor
 from ._tokenizer import Tokenizer
 from ._yield import YieldAdapter
 
-__version__ = VERSION
+__version__ = _native.VERSION
 __all__ = [
     "BatchFeature",
     "BudgetError",

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _CHANNELS = (1, 3, 4)
-_STRIP_PIXELS = 1 << 15
+_STRIP_PIXELS = 1 << 19
 _ORIENTATION = 0x0112
 _TURNS = {
     2: "FLIP_LEFT_RIGHT",
@@ -96,7 +96,7 @@ def _strips(image: Image, mode: str) -> Iterator[bytes]:
     width, height = image.size
     rows = _STRIP_PIXELS // max(width, 1) + 1
     for top in range(0, height, rows):
-        strip = image.crop((0, top, width, min(top + rows, height)))
+        strip = image if rows >= height else image.crop((0, top, width, min(top + rows, height)))
         yield (strip if strip.mode == mode else strip.convert(mode)).tobytes()
 
 

@@ -41,30 +41,32 @@ class Media(NamedTuple):
 
 
 class Model:
-    """A model's files, loaded with the caller's options."""
+    """A model's files, loaded with the caller's options and chat template."""
 
     def __init__(
-        self, label: Path, files: dict[str, str], options: dict[str, Any], media: Media
+        self,
+        label: Path,
+        files: dict[str, str],
+        options: dict[str, Any],
+        media: Media,
+        template: str | None,
+        loaded: _native.Processor | None = None,
     ) -> None:
         self.label, self.files, self.options, self.media = label, files, options, media
-        self.native = _native.Processor(label, files).with_options(options).with_media(*media)
-
-    @cached_property
-    def template(self) -> str | None:
-        """The source of the chat template."""
-        return _native.template_source(self.files)
+        self._template = template
+        native = loaded or _native.Processor(label, files).with_options(options).with_media(*media)
+        self.native = native if template is None else native.with_template(template)
 
     @cached_property
     def variables(self) -> set[str]:
         """The variables that the chat template reads."""
-        return _native.template_variables(self.template or "")
+        return self.native.template_variables()
 
-    def with_template(self, source: str) -> Model:
-        """The same model with another chat template."""
-        if self.native.family == "Qwen-VL":
-            raise OptionError("chat_template cannot replace the built-in format of Qwen-VL")
-        files = _native.with_template(self.files, source)
-        return Model(self.label, files, self.options, self.media)
+    def with_template(self, source: str | None) -> Model:
+        """The same model with another chat template, if one is given."""
+        if source is None:
+            return self
+        return Model(self.label, self.files, self.options, self.media, source, self.native)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.label, self.files, self.options, self.media)
+        return Model, (self.label, self.files, self.options, self.media, self._template)

@@ -31,11 +31,11 @@ class Processor:
     Threads may share one. It pickles with its files, and keeps working after `fork`.
     """
 
-    __slots__ = ("_model", "_other", "_tokenizer")
+    __slots__ = ("_model", "_tokenizer")
 
     def __init__(self, model: Model) -> None:
         """Use `from_pretrained`."""
-        self._model = self._other = model
+        self._model = model
         self._tokenizer = Tokenizer(model.label, model.files, model.native.tokenizer)
         self._tokenizer.padding_side = (
             model.options.get("padding_side") or self._tokenizer.padding_side
@@ -74,8 +74,8 @@ class Processor:
         media = Media.of(media_root, unconfined, fetch, fetch_private, fetch_timeout)
         folder = _native.locate(folder_or_hub_id, revision)
         files = _native.read_texts(folder, _native.Processor.FILES)
-        model = Model(Path(folder), files, {**options, "threads": threads}, media)
-        return cls(model if chat_template is None else model.with_template(chat_template))
+        options["threads"] = threads
+        return cls(Model(Path(folder), files, options, media, chat_template))
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -85,16 +85,11 @@ class Processor:
     @property
     def chat_template(self) -> str | None:
         """The Jinja source of the model's chat template. It can be replaced."""
-        return self._model.template
+        return self._model.native.template
 
     @chat_template.setter
     def chat_template(self, source: str) -> None:
-        self._model = self._other = self._model.with_template(source)
-
-    @property
-    def family(self) -> str:
-        """The name of the model's family."""
-        return self._model.native.family
+        self._model = self._model.with_template(source)
 
     @property
     def image_token(self) -> str:
@@ -136,7 +131,7 @@ class Processor:
             raise OptionError("load_audio_from_video is not supported")
         if sanitize_control_tokens and not tokenize:
             raise OptionError("sanitize_control_tokens needs tokenize=True")
-        model = self._with_template(chat_template)
+        model = self._model.with_template(chat_template)
         variables = {name: kwargs.pop(name) for name in kwargs.keys() & model.variables - KEYWORDS}
         keywords = {**(processor_kwargs or {}), **kwargs}
         if return_tensors != "auto":
@@ -312,7 +307,7 @@ class Processor:
         return self._tokenizer.batch_decode(sequences, skip_special_tokens, **kwargs)
 
     def __repr__(self) -> str:
-        return f"Processor({str(self._model.label)!r}, family={self.family!r})"
+        return f"Processor({str(self._model.label)!r}, family={self._model.native.family!r})"
 
     def __getstate__(self) -> tuple[Model, dict[str, Any]]:
         return self._model, self._tokenizer._settings()
@@ -326,15 +321,6 @@ class Processor:
         check_keywords(options, Options.__annotations__)
         side = options.get("padding_side") or self._tokenizer.padding_side
         return self._model.native.with_options({**options, "padding_side": side})
-
-    def _with_template(self, source: str | None) -> Model:
-        """Loading takes a while, so the last model with another template is kept."""
-        if source is None or source == self._model.template:
-            return self._model
-        other = self._other
-        if other.template != source:
-            other = self._other = self._model.with_template(source)
-        return other
 
 
 def _requests(chats: Chats, images: Any, **settings: Any) -> tuple[list[Request], bool]:
