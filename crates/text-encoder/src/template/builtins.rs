@@ -5,17 +5,23 @@ use minijinja::{
     value::{Kwargs, ValueKind, from_args},
 };
 
-use super::python::{self, JsonStyle};
+use super::{
+    cost,
+    python::{self, JsonStyle},
+};
 
 pub(super) fn install(environment: &mut Environment<'static>) {
     environment.set_unknown_method_callback(method);
-    environment.set_formatter(|out, _, value| Ok(out.write_str(&python::str(value)?)?));
-    environment.add_filter("string", |value: &Value| {
-        python::str(value).map(|text| Value::from(&*text))
+    environment.set_formatter(|out, state, value| Ok(out.write_str(&python::str(state, value)?)?));
+    environment.add_filter("string", |state: &State, value: &Value| {
+        python::str(state, value).map(|text| Value::from(&*text))
     });
-    environment.add_filter("trim", |value: &Value, chars: Option<&str>| {
-        python::str(value).map(|text| Value::from(strip(&text, "strip", chars)))
-    });
+    environment.add_filter(
+        "trim",
+        |state: &State, value: &Value, chars: Option<&str>| {
+            strip(state, &python::str(state, value)?, "strip", chars)
+        },
+    );
     environment.add_filter("tojson", tojson);
     environment.add_test("iterable", |value: &Value| {
         !value.is_none() && value.try_iter().is_ok()
@@ -24,8 +30,8 @@ pub(super) fn install(environment: &mut Environment<'static>) {
         use ValueKind::*;
         matches!(value.kind(), Undefined | String | Seq | Map) || value.len().is_some()
     });
-    environment.add_function("raise_exception", |message: String| {
-        Err::<Value, _>(invalid(message))
+    environment.add_function("raise_exception", |state: &State, message: &Value| {
+        Err::<Value, _>(invalid(python::str(state, message)?))
     });
     environment.add_function("strftime_now", |format: &str| {
         jiff::fmt::strtime::format(format, &jiff::Zoned::now())
@@ -38,12 +44,15 @@ pub(super) fn invalid(message: impl Into<String>) -> Error {
 }
 
 fn method(state: &mut State, value: &Value, name: &str, args: &[Value]) -> Result<Value, Error> {
+    if let Some(text) = value.as_str() {
+        cost::prepay(state, text, name, args)?;
+    }
     let mut pycompat =
         |name| minijinja_contrib::pycompat::unknown_method_callback(state, value, name, args);
     match (value.as_str(), name) {
         (Some(text), "strip" | "lstrip" | "rstrip") => {
             let (chars,) = from_args(args)?;
-            Ok(strip(text, name, chars).into())
+            strip(state, text, name, chars)
         }
         (Some(_), "index" | "rindex") => {
             let at = pycompat(if name == "index" { "find" } else { "rfind" })?;
@@ -66,17 +75,25 @@ fn method(state: &mut State, value: &Value, name: &str, args: &[Value]) -> Resul
 }
 
 /// Python's `strip`, `lstrip` or `rstrip`.
-fn strip<'t>(text: &'t str, name: &str, chars: Option<&str>) -> &'t str {
+fn strip(state: &State, text: &str, name: &str, chars: Option<&str>) -> Result<Value, Error> {
+    // Each character that goes is looked for among `chars`.
+    let compared = text.len().saturating_mul(chars.map_or(0, str::len));
+    state.consume_fuel(compared as u64 / 1024)?;
     let goes = |c| chars.map_or_else(|| python::is_space(c), |chars| chars.contains(c));
-    match name {
+    Ok(Value::from(match name {
         "lstrip" => text.trim_start_matches(goes),
         "rstrip" => text.trim_end_matches(goes),
         _ => text.trim_matches(goes),
-    }
+    }))
 }
 
 /// `json.dumps`, with the arguments and the defaults that transformers gives it.
-fn tojson(value: &Value, ensure_ascii: Option<bool>, kwargs: Kwargs) -> Result<String, Error> {
+fn tojson(
+    state: &State,
+    value: &Value,
+    ensure_ascii: Option<bool>,
+    kwargs: Kwargs,
+) -> Result<String, Error> {
     let indent = match kwargs
         .get::<Option<Value>>("indent")?
         .filter(|indent| !indent.is_none())
@@ -105,5 +122,5 @@ fn tojson(value: &Value, ensure_ascii: Option<bool>, kwargs: Kwargs) -> Result<S
         key_separator: key,
     };
     kwargs.assert_all_used()?;
-    python::json(value, &style)
+    python::json(state, value, &style)
 }

@@ -1,9 +1,16 @@
 //! Chat templates, rendered as transformers' Jinja environment renders them.
 
 mod builtins;
+mod chains;
+mod cost;
 mod python;
 
-use std::{borrow::Cow, collections::HashSet, sync::LazyLock};
+use std::{
+    borrow::Cow,
+    collections::HashSet,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::LazyLock,
+};
 
 use minijinja::{AutoEscape, Environment, ErrorKind, Value, syntax::SyntaxConfig};
 use regex::Regex;
@@ -68,6 +75,7 @@ impl ChatTemplate {
         });
         // Jinja reads every line end in a template as a line feed.
         let lines = source.replace("\r\n", "\n").replace('\r', "\n");
+        chains::check(&lines)?;
         let rewritten = GENERATION.replace_all(&lines, |tag: &regex::Captures| {
             let words = if tag.get(2).is_some() {
                 "endfilter"
@@ -87,7 +95,7 @@ impl ChatTemplate {
         environment.set_auto_escape_callback(|_| AutoEscape::None);
         environment.set_debug(false);
         builtins::install(&mut environment);
-        environment.add_filter("generation", |text: String| text);
+        environment.add_filter("generation", |text: Value| text);
         environment.add_global("token_boundary", marks::CUT.to_string());
         for name in NAMED_TOKENS {
             if let Some(token) = tokenizer.named_token(name) {
@@ -148,10 +156,11 @@ impl ChatTemplate {
                 format!("{}{text}{}", marks::OPEN, marks::CLOSE)
             });
         }
-        match environment
-            .get_template(NAME)
-            .and_then(|template| template.render(variables))
-        {
+        // minijinja panics on a few templates, such as one that calls `loop.cycle()` with nothing.
+        let render = || environment.get_template(NAME)?.render(variables);
+        let rendered = catch_unwind(AssertUnwindSafe(render))
+            .unwrap_or_else(|_| Err(builtins::invalid("it made the template engine panic")));
+        match rendered {
             Ok(marked) => Ok(Prompt::from_marked(&marked, shield)),
             Err(error) if error.kind() == ErrorKind::OutOfFuel => Err(Error::TemplateLimit {
                 limit: options.max_steps,

@@ -2,40 +2,32 @@
 
 use std::{borrow::Cow, fmt::Write, sync::LazyLock};
 
-use minijinja::{Error, Value, value::ValueKind};
+use minijinja::{Error, State, Value, value::ValueKind};
 use regex::Regex;
 
 use super::builtins::invalid;
 use crate::marks;
 
-/// A template can build a value that holds itself, or one that doubles at every level.
+/// A template can build a value that holds itself.
 const MAX_DEPTH: usize = 200;
-const MAX_BYTES: usize = 1 << 27;
+/// The bytes that cost a step. Escaping is slower than copying.
+const STEP_BYTES: usize = 8;
 
 /// Python also counts the four ASCII separators as whitespace.
 pub(crate) fn is_space(c: char) -> bool {
     c.is_whitespace() || ('\x1c'..='\x1f').contains(&c)
 }
 
-pub(super) fn str(value: &Value) -> Result<Cow<'_, str>, Error> {
+pub(super) fn str<'v>(state: &State, value: &'v Value) -> Result<Cow<'v, str>, Error> {
     match value.as_str() {
         Some(text) => Ok(text.into()),
         None if value.is_undefined() => Ok("".into()),
-        None => Writer {
-            out: String::new(),
-            json: None,
-        }
-        .finish(value)
-        .map(Cow::from),
+        None => Writer::write(state, value, None).map(Cow::from),
     }
 }
 
-pub(super) fn json(value: &Value, style: &JsonStyle) -> Result<String, Error> {
-    Writer {
-        out: String::new(),
-        json: Some(style),
-    }
-    .finish(value)
+pub(super) fn json(state: &State, value: &Value, style: &JsonStyle) -> Result<String, Error> {
+    Writer::write(state, value, Some(style))
 }
 
 pub(super) struct JsonStyle {
@@ -50,18 +42,31 @@ pub(super) struct JsonStyle {
 struct Writer<'a> {
     out: String,
     json: Option<&'a JsonStyle>,
+    /// Takes steps from the template, which can build a value that doubles at every level.
+    charge: &'a dyn Fn(u64) -> Result<(), Error>,
+    /// The bytes of `out` that are paid for.
+    paid: usize,
 }
 
 impl Writer<'_> {
-    fn finish(mut self, value: &Value) -> Result<String, Error> {
-        self.value(value, 0)?;
-        Ok(self.out)
+    fn write(state: &State, value: &Value, json: Option<&JsonStyle>) -> Result<String, Error> {
+        let mut writer = Writer {
+            out: String::new(),
+            json,
+            charge: &|steps| state.consume_fuel(steps),
+            paid: 0,
+        };
+        writer.value(value, 0)?;
+        Ok(writer.out)
     }
 
     fn value(&mut self, value: &Value, depth: usize) -> Result<(), Error> {
-        if depth > MAX_DEPTH || self.out.len() > MAX_BYTES {
-            return Err(invalid("a value is too deep or too large to write"));
+        if depth > MAX_DEPTH {
+            return Err(invalid("a value is too deep to write"));
         }
+        let due = self.out.len() + value.as_str().map_or(0, str::len);
+        (self.charge)(1 + (due.saturating_sub(self.paid) / STEP_BYTES) as u64)?;
+        self.paid = due;
         match (value.kind(), self.json) {
             (ValueKind::String, Some(style)) => {
                 json_string(&mut self.out, &value.to_string(), style.ensure_ascii)
@@ -121,12 +126,7 @@ impl Writer<'_> {
             self.out += if count > 0 { between } else { "" };
             self.new_line(depth + 1);
             if let Some(key) = key {
-                // JSON has only strings for keys.
-                let key = match self.json {
-                    Some(style) if key.as_str().is_none() => json(&key, style)?.into(),
-                    _ => key,
-                };
-                self.value(&key, depth + 1)?;
+                self.key(&key, depth + 1)?;
                 self.out += after_key;
             }
             self.value(&item, depth + 1)?;
@@ -138,6 +138,19 @@ impl Writer<'_> {
             _ => self.new_line(depth),
         }
         self.out += &brackets[1..];
+        Ok(())
+    }
+
+    /// JSON has only strings for keys, and Python makes one of a number, a boolean or none.
+    fn key(&mut self, key: &Value, depth: usize) -> Result<(), Error> {
+        let quote = match (key.kind(), self.json) {
+            (ValueKind::String, _) | (_, None) => "",
+            (ValueKind::Number | ValueKind::Bool | ValueKind::None, _) => "\"",
+            (kind, _) => return Err(invalid(format!("tojson cannot write a key that is {kind}"))),
+        };
+        self.out += quote;
+        self.value(key, depth)?;
+        self.out += quote;
         Ok(())
     }
 
@@ -220,6 +233,7 @@ fn repr_string(out: &mut String, text: &str) {
             Ok(c) if c == quote || matches!(c, '\\' | '\n' | '\r' | '\t') => {
                 out.extend(c.escape_default())
             }
+            Ok(c @ ' '..='~') => out.push(c),
             Ok(c) if UNPRINTABLE.is_match(c.encode_utf8(&mut [0; 4])) => {
                 out.push_str(&match u32::from(c) {
                     code @ ..0x100 => format!("\\x{code:02x}"),

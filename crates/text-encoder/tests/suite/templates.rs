@@ -64,3 +64,48 @@ fn faults_and_runaways_are_errors() {
         assert_refused(render(tokenizer("qwen"), template, &json!({})), words);
     }
 }
+
+#[test]
+fn no_single_step_can_take_all_time_or_memory() {
+    for expression in [
+        "['x' * 100000] * 999",
+        "[1] * 99999999",
+        "([[1] * 99999] * 99999) | tojson",
+        "raise_exception([[1] * 99999] * 99999)",
+        "('a' * 1000000).strip('b' * 1000000 ~ 'a')",
+        "('a' * 1000000).split('a') | length",
+        "''.join(['x' * 100000] * 9999999)",
+        "'{:99999999999}'.format(1)",
+        "'{:{>99999999999}'.format(1)",
+        "('{0}' * 100000).format('x' * 1000000)",
+    ] {
+        let template = format!("{{{{ {expression} }}}}");
+        assert_refused(
+            render(tokenizer("qwen"), &template, &json!({})),
+            "max_template_steps",
+        );
+    }
+}
+
+#[test]
+fn what_would_end_the_process_is_an_error() {
+    let chains = |links: usize| {
+        [
+            format!("{{{{ {{1: {{1: 1}}}} and 1{} }}}}", " + 1".repeat(links)),
+            format!("{{# it's #}}{{{{ {}1 }}}}", "not ".repeat(links)),
+            format!("{{{{ '}}}}'{} }}}}", " | trim".repeat(links)),
+            format!("{{% if a %}}{}{{% endif %}}", "{% elif a %}".repeat(links)),
+        ]
+    };
+    let run = |template: &str| render(tokenizer("qwen"), template, &json!({}));
+    for (long, too_long) in chains(295).iter().zip(chains(100_000)) {
+        run(long).unwrap();
+        assert_refused(run(&too_long), "in a chain (line 1)");
+    }
+    let own_key = "{% set n = namespace() %}{% set n.a = {n: 1} %}{{ n | tojson }}";
+    assert_refused(run(own_key), "cannot write a key");
+    assert_refused(
+        run("{% for _ in [1] %}{{ loop.cycle() }}{% endfor %}"),
+        "panic",
+    );
+}
