@@ -204,6 +204,38 @@ fn damage_and_rare_features_are_named() {
 }
 
 #[test]
+fn a_tiff_tag_cannot_claim_all_memory() {
+    let mut tiff = file("palette-4.tiff");
+    let colour_map = find(&tiff, b"\x01\x40\0\x03");
+    tiff[colour_map + 4..][..4].fill(0xff);
+    let error = open(&tiff).unwrap_err();
+    assert!(matches!(error, Error::Damaged { .. }), "{error}");
+}
+
+#[test]
+fn lossy_webp_data_has_the_size_of_its_frame() {
+    let still = file("lossy-rgba.webp");
+    let (head, chunks) = still.split_at(find(&still, b"ALPH"));
+    let frame = [&[0; 6], &head[24..30], &[0; 4], chunks].concat();
+    let len = (frame.len() as u32).to_le_bytes();
+    let mut animated = [head, b"ANIM\x06\0\0\0\0\0\0\0\0\0ANMF", &len, &frame].concat();
+    let len = (animated.len() as u32 - 8).to_le_bytes();
+    animated[4..8].copy_from_slice(&len);
+    animated[20] |= 2;
+    assert_eq!(open(&animated).unwrap(), open(&still).unwrap());
+
+    for mut webp in [still, animated] {
+        let sides = find(&webp, b"\x9d\x01\x2a") + 3;
+        for side in [1_u16, 16383] {
+            webp[sides..][..4].copy_from_slice(&side.to_le_bytes().repeat(2));
+            let message =
+                format!("the WebP is damaged: it gives both 21x19 and {side}x{side} as its size");
+            refused(&webp, Limits::default(), &message);
+        }
+    }
+}
+
+#[test]
 fn each_limit_is_named_with_both_numbers() {
     let default = Limits::default();
     let over = |count: &str, limit: u64, field: &str| {

@@ -21,6 +21,8 @@ struct Extended {
     stored: Stored,
     /// Where the flags of the first frame of an animation are.
     frame_flags_at: Option<usize>,
+    /// Where the file says that it ends.
+    end: u64,
 }
 
 pub(super) fn header(mut reader: impl BufRead + Seek, limits: &Limits) -> Result<Stored, Fault> {
@@ -43,7 +45,8 @@ pub(super) fn pixels(
 ) -> Result<Vec<u8>, Fault> {
     let mut bytes = Cow::Borrowed(bytes);
     if let Some(extended) = read_extended(&mut Cursor::new(&bytes), limits)? {
-        let mut changed = copied(&bytes)?;
+        // The decoder would look past the end for chunks, whose sizes nothing has checked.
+        let mut changed = copied(&bytes[..extended.end.min(bytes.len() as u64) as usize])?;
         // The decoder refuses a file whose metadata was stripped with these flags left on.
         changed[FLAGS_AT] &= !(HAS_EXIF | HAS_XMP);
         // libwebp copies the first frame to the canvas. The decoder would blend it, and round.
@@ -80,24 +83,25 @@ fn read_extended(
             "its VP8X chunk has {len} bytes"
         )));
     }
-    let [flags, _, _, _, w0, w1, w2, h0, h1, h2] = read_array(reader)?;
-    let size = Size::new(
-        u32::from_le_bytes([w0, w1, w2, 0]) + 1,
-        u32::from_le_bytes([h0, h1, h2, 0]) + 1,
-    );
+    let [flags, _, _, _, sides @ ..] = read_array::<10>(reader)?;
+    let size = extended_size(sides);
 
     let (mut exif, mut xmp, mut frame_flags_at) = (None, None, None);
     let (mut at, mut metadata_bytes) = (FLAGS_AT as u64 + len, 0);
     while at <= riff_len {
         let (kind, len) = chunk_header(reader)?;
-        let mut unread = len + len % 2;
         let body_at = at + 8;
-        at = body_at + unread;
+        at = body_at + len + len % 2;
         let wanted = match &kind {
             b"EXIF" if flags & HAS_EXIF != 0 => Some(&mut exif),
             b"XMP " if flags & HAS_XMP != 0 => Some(&mut xmp),
-            b"ANMF" => {
-                frame_flags_at.get_or_insert(body_at as usize + 15);
+            b"VP8 " => {
+                check_size(size, lossy_size(reader)?)?;
+                None
+            }
+            b"ANMF" if frame_flags_at.is_none() => {
+                frame_flags_at = Some(body_at as usize + 15);
+                check_frame(reader, size)?;
                 None
             }
             _ => None,
@@ -106,15 +110,50 @@ fn read_extended(
             metadata_bytes += len;
             limits.check_metadata(metadata_bytes)?;
             *place = Some(read_vec(reader, len)?);
-            unread -= len;
         }
-        reader.seek_relative(unread as i64)?;
+        let unread = at as i64 - reader.stream_position()? as i64;
+        reader.seek_relative(unread)?;
     }
     let orientation = metadata::orientation(exif.as_deref(), xmp.as_deref());
     Ok(Some(Extended {
         stored: Stored { size, orientation },
         frame_flags_at,
+        end: riff_len + 8,
     }))
+}
+
+/// Checks that a frame of an animation fits the canvas, and that lossy data is of its size.
+fn check_frame(reader: &mut (impl BufRead + Seek), canvas: Size) -> Result<(), Fault> {
+    let [_, _, _, _, _, _, sides @ .., _, _, _, _] = read_array::<16>(reader)?;
+    let size = extended_size(sides);
+    if size.width > canvas.width || size.height > canvas.height {
+        return Err(Fault::damaged(format_args!(
+            "it has a frame of {size} on a canvas of {canvas}"
+        )));
+    }
+    let (kind, len) = chunk_header(reader)?;
+    match &kind {
+        b"VP8L" => return Ok(()),
+        b"VP8 " => {}
+        // Transparency, and then the header of the lossy data.
+        _ => reader.seek_relative((len + len % 2 + 8) as i64)?,
+    }
+    check_size(size, lossy_size(reader)?)
+}
+
+/// The size that lossy data gives itself. The decoder allocates and decodes that much before it
+/// compares, if it does, so a tiny canvas would get a huge picture past the limits.
+fn lossy_size(reader: &mut impl BufRead) -> Result<Size, Fault> {
+    let [.., w0, w1, h0, h1] = read_array::<10>(reader)?;
+    let side = |bytes| u32::from(u16::from_le_bytes(bytes) & 0x3fff);
+    Ok(Size::new(side([w0, w1]), side([h0, h1])))
+}
+
+fn extended_size([w0, w1, w2, h0, h1, h2]: [u8; 6]) -> Size {
+    Size::new(
+        u32::from_le_bytes([w0, w1, w2, 0]) + 1,
+        u32::from_le_bytes([h0, h1, h2, 0]) + 1,
+    )
 }
 
 fn chunk_header(reader: &mut impl BufRead) -> Result<([u8; 4], u64), Fault> {

@@ -75,11 +75,12 @@ pub(super) fn pixels(
 
 /// The decoder, made to read what it otherwise would not, and the photometric interpretation.
 fn open(bytes: &[u8]) -> Result<(Page<'_>, u16), Fault> {
-    let open = |bytes| {
-        Ok::<_, Fault>(
-            Decoder::new(Cursor::new(bytes))?.with_limits(tiff::decoder::Limits::unlimited()),
-        )
-    };
+    // The decoder makes room for as many values as a tag claims, up to `decoding_buffer_size`.
+    // The pixels go to our own buffers, and a strip may be as long as the file.
+    let mut limits = tiff::decoder::Limits::default();
+    limits.intermediate_buffer_size = usize::MAX;
+    let open =
+        |bytes| Ok::<_, Fault>(Decoder::new(Cursor::new(bytes))?.with_limits(limits.clone()));
     let mut page = open(Cow::Borrowed(bytes))?;
     let photometric = page.get_tag_unsigned(Tag::PhotometricInterpretation)?;
     // It refuses palettes, but reads their indices when they are called grey.
