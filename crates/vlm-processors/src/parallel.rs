@@ -11,7 +11,7 @@ use std::{
 ///
 /// The results are in the order of the jobs, and the error is that of the first job to fail in
 /// that order, however many threads there are.
-pub fn try_map<J, T, E>(
+pub(crate) fn try_map<J, T, E>(
     jobs: impl ExactSizeIterator<Item = J> + Send,
     threads: NonZeroUsize,
     work: impl Fn(J) -> Result<T, E> + Sync,

@@ -101,6 +101,11 @@ impl Processor {
         self.template.as_ref().map(|template| &template.compiled)
     }
 
+    /// What opens the files and URLs that requests name, if anything does.
+    pub fn media(&self) -> Option<&Arc<dyn MediaSource>> {
+        self.media.as_ref()
+    }
+
     /// The options in force.
     pub fn options(&self) -> &Options {
         &self.options
@@ -174,9 +179,10 @@ impl Processor {
 
     pub(crate) fn pixel_type(&self) -> PixelType {
         let normalise = &self.model.vision.normalise;
-        let stays_bytes = normalise.rescale.is_none()
-            && normalise.mean_std.is_none()
-            && !self.model.vision.stacking.has_mask();
+        // Padding with a mask makes floats in transformers, and so does cutting patches in NumPy.
+        let is_cast = self.model.vision.stacking.has_mask()
+            || self.model.spec.has_pixel_range && self.profile() != Profile::Torchvision;
+        let stays_bytes = normalise.rescale.is_none() && normalise.mean_std.is_none() && !is_cast;
         self.options.dtype.unwrap_or(if stays_bytes {
             PixelType::U8
         } else {

@@ -4,7 +4,7 @@ use std::{num::NonZeroU64, path::PathBuf};
 
 use modelfeed::dataset::Encoder;
 
-use super::{Bar, Job, media::MediaFlags, summary};
+use super::{Bar, Job, summary};
 use crate::{refusal::Result, terminal};
 
 /// Write every row's tensors to safetensors shards. Run it again to resume
@@ -20,9 +20,6 @@ pub struct Args {
     /// The size that a shard stays within, unless it has only one row [default: 512 MiB]
     #[arg(long, value_name = "N")]
     shard_bytes: Option<NonZeroU64>,
-    // Before `job`, which takes the flags out as it reads them.
-    #[command(flatten)]
-    media: MediaFlags,
     #[command(flatten)]
     job: Job,
 }
@@ -35,9 +32,7 @@ Examples:
 
 pub fn run(args: Args) -> Result<()> {
     let (processor, model) = args.job.load()?;
-    let encoder = args
-        .media
-        .encoder(&processor, model, args.job.base())?
+    let encoder = Encoder::new(&processor, model)
         .with_skip_bad(args.skip_bad)
         .with_shard_bytes(
             args.shard_bytes

@@ -2,7 +2,6 @@
 
 mod check;
 mod encode;
-mod media;
 mod summary;
 
 use std::path::{Path, PathBuf};
@@ -52,15 +51,9 @@ impl Job {
                 model: "a tabular model",
             });
         };
-        let processor = self
-            .chat
-            .configure(&processor, &self.resources, self.base())?;
+        let base = self.file.parent().unwrap_or(Path::new(""));
+        let processor = self.chat.configure(&processor, &self.resources, base)?;
         Ok((processor, folder))
-    }
-
-    /// Where the paths of pictures start unless there is a media root.
-    fn base(&self) -> &Path {
-        self.file.parent().unwrap_or(Path::new(""))
     }
 }
 

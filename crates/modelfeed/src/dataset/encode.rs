@@ -7,7 +7,6 @@
 use std::{
     io,
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
 use super::{
@@ -19,7 +18,7 @@ use super::{
     report::Verdict,
     store::{Past, Stamp, Writer},
 };
-use crate::{Batch, Plan, Processor, vision::MediaSource};
+use crate::{Batch, Plan, Processor};
 
 /// Writes the tensors of a file's rows to a folder of safetensors shards, for [`Dataset`] to read.
 ///
@@ -31,7 +30,6 @@ use crate::{Batch, Plan, Processor, vision::MediaSource};
 pub struct Encoder {
     processor: Processor,
     model: PathBuf,
-    media: Arc<dyn MediaSource>,
     skip_bad: bool,
     shard_bytes: u64,
 }
@@ -42,17 +40,11 @@ impl Encoder {
 
     /// An encoder for the `processor` that was loaded from the folder `model`.
     ///
-    /// Pictures come from `media`, in place of the processor's own source. They and the model's
-    /// files are fingerprinted, so that a later run notices a change.
-    pub fn new(
-        processor: &Processor,
-        model: impl Into<PathBuf>,
-        media: impl MediaSource + 'static,
-    ) -> Self {
+    /// The model's files and the pictures are fingerprinted, so that a later run notices a change.
+    pub fn new(processor: &Processor, model: impl Into<PathBuf>) -> Self {
         Self {
             processor: processor.clone(),
             model: model.into(),
-            media: Arc::new(media),
             skip_bad: false,
             shard_bytes: Self::DEFAULT_SHARD_BYTES,
         }
@@ -150,20 +142,22 @@ struct Done {
 
 impl Run<'_> {
     fn row(&self, record: &Record, past: Past) -> Result<Done> {
-        let (origin, witness) = (record.origin, Witness::new(&self.encoder.media));
+        let (origin, witness) = (record.origin, self.processor.media().map(Witness::new));
+        let watched = witness
+            .clone()
+            .map(|witness| self.processor.with_media(witness));
+        let processor = watched.as_ref().unwrap_or(&self.processor);
         let mut tensors = None;
         let mut attempt = || -> Result<Plan, RowError> {
-            let plan = self
-                .processor
-                .with_media(witness.clone())
-                .plan(&[record.request()?])?;
+            let plan = processor.plan(&[record.request()?])?;
             if !matches!(past, Past::Stored(_)) {
                 tensors = Some(plan.encode()?);
             }
             Ok(plan)
         };
         let verdict = Verdict::new(record, attempt())?;
-        let (names, pictures): (Vec<_>, Vec<_>) = witness.into_seen().into_iter().unzip();
+        let (names, pictures): (Vec<_>, Vec<_>) =
+            witness.into_iter().flat_map(Witness::into_seen).unzip();
         let stamp = Stamp {
             origin,
             text: fingerprint(&record.text),

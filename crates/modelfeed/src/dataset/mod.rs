@@ -9,7 +9,7 @@
 //! use modelfeed::dataset::{Checker, Dataset, Encoder};
 //!
 //! let pictures = LocalMedia::confined("pictures")?;
-//! let processor = Processor::from_path("model")?.with_media(pictures.clone());
+//! let processor = Processor::from_path("model")?.with_media(pictures);
 //!
 //! let report = Checker::new(&processor).run("train.jsonl", |progress| {
 //!     progress.refused.inspect(|row| eprintln!("{row}"));
@@ -17,7 +17,7 @@
 //! })?;
 //! println!("the longest row has {:?} tokens", report.lengths.percentile(100));
 //!
-//! Encoder::new(&processor, "model", pictures).run("train.jsonl", "encoded", |_| Ok(()))?;
+//! Encoder::new(&processor, "model").run("train.jsonl", "encoded", |_| Ok(()))?;
 //! println!("{}", Dataset::open("encoded")?.get(0)?);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

@@ -96,7 +96,7 @@ impl Scene {
 
     /// One that fills a shard every few rows.
     fn encoder(&self) -> Encoder {
-        Encoder::new(&self.processor(), self.path("model"), self.media())
+        Encoder::new(&self.processor(), self.path("model"))
             .with_shard_bytes(SHARD_BYTES)
     }
 
