@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use modelfeed::{
     Part, Plan, Processor, Request,
     vision::{ImageSource, Row},
@@ -70,7 +71,7 @@ impl InputArgs {
         let source = self.open()?;
         let plan = self.about(|| {
             let requests = match source {
-                Some(source) => Request::from_json(&io::read_to_string(source)?)?,
+                Some(source) => Request::from_json(read_text(source)?)?,
                 None => vec![self.one_message()],
             };
             Ok::<_, Refusal>(processor.plan(&requests)?)
@@ -100,4 +101,15 @@ impl InputArgs {
             .map(Part::text);
         Request::user(self.image.iter().map(source).map(Part::image).chain(text))
     }
+}
+
+/// UTF-16 with a byte-order mark, as Windows saves it, becomes UTF-8. Other bytes stay as they are.
+fn read_text(source: impl Read) -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .build(source)
+        .read_to_end(&mut text)?;
+    text.shrink_to_fit();
+    Ok(text)
 }

@@ -6,7 +6,7 @@ use std::{io, path::PathBuf};
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A file or folder could not be read, or a file is not UTF-8.
+    /// A file or folder could not be read.
     #[error("cannot read {}: {cause}", path.display())]
     Read {
         /// The file or folder.

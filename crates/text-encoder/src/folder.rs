@@ -52,16 +52,19 @@ impl Folder {
                 .map(|text| text.trim_start_matches('\u{feff}').into()));
         }
         let path = self.path.join(name);
-        match fs::read_to_string(&path) {
-            Ok(text) => Ok(Some(
-                text.strip_prefix('\u{feff}')
-                    .map(String::from)
-                    .unwrap_or(text)
-                    .into(),
-            )),
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(cause) => Err(Error::Read { path, cause }),
-        }
+        let bytes = match fs::read(&path) {
+            Ok(bytes) => bytes,
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
+            Err(cause) => return Err(Error::Read { path, cause }),
+        };
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let lines = || before.rsplit(|&byte| byte == b'\n');
+            let (line, column) = (lines().count(), lines().next().map_or(0, <[u8]>::len) + 1);
+            self.malformed(name, format!("not UTF-8 at line {line} column {column}"))
+        })?;
+        let unmarked = text.strip_prefix('\u{feff}').map(String::from);
+        Ok(Some(unmarked.unwrap_or(text).into()))
     }
 
     /// A JSON file, parsed, or `None` if there is no such file.

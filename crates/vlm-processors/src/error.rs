@@ -57,8 +57,8 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
-    /// A request is not JSON.
-    #[error("not valid JSON: {0}")]
+    /// A request is not JSON, or not UTF-8.
+    #[error("not valid JSON in UTF-8: {0}")]
     Json(serde_json::Error),
     /// A request is not of the documented form.
     #[error("{at} {problem}")]

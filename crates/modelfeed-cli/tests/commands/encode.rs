@@ -19,7 +19,17 @@ fn flags_a_file_and_standard_input_give_what_the_library_gives() {
         REQUEST.replace("wide.png", "../wide.png"),
     );
     desk.write("piped.json", REQUEST);
-    for input in ["--image wide.png --prompt Well?", "chats/request.json", "-"] {
+    let saved = format!("\u{feff}\r\n{REQUEST}\r\n\r\n");
+    let wide: Vec<_> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    desk.write("utf-8.json", saved);
+    desk.write("utf-16.json", wide);
+    for input in [
+        "--image wide.png --prompt Well?",
+        "chats/request.json",
+        "-",
+        "utf-8.json",
+        "utf-16.json",
+    ] {
         let outcome = desk.run_with(
             &model,
             &format!("encode {input} --out x.safetensors"),
@@ -37,6 +47,7 @@ fn a_refusal_names_its_cause_and_leaves_the_old_file() {
     let desk = Desk::new();
     desk.write("x", "old");
     desk.write("cut.png", &fs::read(desk.path("wide.png")).unwrap()[..300]);
+    desk.write("inner/latin.json", b"{\n\"messages\": \"caf\xe9\"}");
     desk.write("bad.json", "{\n\"messages\": }");
     desk.write(
         "inner/request.json",
@@ -45,6 +56,7 @@ fn a_refusal_names_its_cause_and_leaves_the_old_file() {
     for (input, words) in [
         ("--image cut.png", &["cut.png", "truncated"][..]),
         ("bad.json", &["bad.json", "line 2"]),
+        ("inner/latin.json", &["UTF-8", "line 2 column"]),
         ("absent.json", &["absent.json"]),
         (
             "inner/request.json --media-root inner",

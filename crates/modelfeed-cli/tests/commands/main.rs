@@ -5,6 +5,8 @@ mod encode;
 mod fetch;
 #[cfg(feature = "hub")]
 mod hub;
+#[cfg(target_os = "linux")]
+mod limits;
 mod plan;
 #[cfg(any(feature = "fetch", feature = "hub"))]
 mod server;
@@ -17,6 +19,8 @@ use std::{
 };
 
 use tempfile::TempDir;
+
+const MODELFEED: &str = env!("CARGO_BIN_EXE_modelfeed");
 
 /// A path under `crates/`.
 fn source(path: &str) -> PathBuf {
@@ -65,7 +69,16 @@ impl Desk {
     }
 
     fn run_with(&self, model: &str, words: &str, adjust: impl FnOnce(&mut Command)) -> Outcome {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_modelfeed"));
+        self.launch(Command::new(MODELFEED), model, words, adjust)
+    }
+
+    fn launch(
+        &self,
+        mut command: Command,
+        model: &str,
+        words: &str,
+        adjust: impl FnOnce(&mut Command),
+    ) -> Outcome {
         command
             .current_dir(self.0.path())
             .args(words.split(' '))

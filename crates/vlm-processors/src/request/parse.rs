@@ -1,5 +1,7 @@
 //! Requests from JSON, in the forms of transformers and of OpenAI.
 
+use std::convert::Infallible;
+
 use data_url::{DataUrl, forgiving_base64};
 use serde_json::{Map, Value};
 
@@ -13,9 +15,14 @@ const IMAGE_KEYS: [&str; 5] = ["path", "url", "image", "base64", "image_url"];
 const UNSUPPORTED_TYPES: [&str; 5] = ["video", "video_url", "audio", "audio_url", "input_audio"];
 
 impl Request {
-    /// Reads one request, or an array of them.
-    pub fn from_json(json: &str) -> Result<Vec<Self>> {
-        match serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(Error::Json)? {
+    /// Reads one request, or an array of them, from text or its UTF-8 bytes.
+    pub fn from_json(json: impl AsRef<[u8]>) -> Result<Vec<Self>> {
+        let bytes = json.as_ref();
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let value = serde_json::from_slice(bytes).map_err(Error::Json)?;
+        // An owned text makes room for the pictures that are decoded out of it.
+        drop(json);
+        match value {
             Value::Array(rows) => {
                 let count = rows.len();
                 let read = |(index, row)| {
@@ -189,21 +196,33 @@ fn image(object: &mut Object) -> Result<ImagePart> {
 }
 
 fn source(key: &str, text: String) -> Result<ImageSource, String> {
-    let not_base64 = |error| format!("is not valid base64: {error}");
-    if text
+    let is_data = text
         .get(..5)
-        .is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"))
-    {
+        .is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"));
+    if !is_data && key != "base64" {
+        return Ok(ImageSource::Named(text));
+    }
+    let mut bytes = Vec::new();
+    bytes
+        .try_reserve_exact(text.len() / 4 * 3 + 2)
+        .map_err(|error| format!("is too large: {error}"))?;
+    let keep = |more: &[u8]| {
+        bytes.extend_from_slice(more);
+        Ok::<_, Infallible>(())
+    };
+    let decoded = if is_data {
         let url =
             DataUrl::process(&text).map_err(|error| format!("is not a valid data URL: {error}"))?;
-        Ok(url.decode_to_vec().map_err(not_base64)?.0.into())
-    } else if key == "base64" {
-        Ok(forgiving_base64::decode_to_vec(text.as_bytes())
-            .map_err(not_base64)?
-            .into())
+        url.decode(keep).map(drop)
     } else {
-        Ok(ImageSource::Named(text))
-    }
+        let mut decoder = forgiving_base64::Decoder::new(keep);
+        decoder
+            .feed(text.as_bytes())
+            .and_then(|()| decoder.finish())
+    };
+    decoded.map_err(|error| format!("is not valid base64: {error}"))?;
+    drop(text);
+    Ok(bytes.into())
 }
 
 /// The place of an object in a request.
