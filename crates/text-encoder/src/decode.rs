@@ -9,6 +9,7 @@ use crate::{
 ///
 /// It applies to byte-level and tiktoken vocabularies. The decoders of others always replace.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum InvalidUtf8 {
     /// Writes U+FFFD in their place.
     #[default]

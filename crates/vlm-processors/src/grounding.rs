@@ -66,6 +66,7 @@ pub enum Error {
 
 /// A place in a picture, in pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Region {
     /// An upright box.
     Box(Rect),
