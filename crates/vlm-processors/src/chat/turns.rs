@@ -57,6 +57,13 @@ impl Chat<'_> {
         };
         let closing = ending.and_then(|ending| self.closing(&ending));
         let marked = self.marked_ranges(prompt)?;
+        if let (Some(ranges), None) = (&marked, &closing) {
+            let mut ranges = ranges.clone();
+            ranges.sort_unstable_by_key(|range| range.start);
+            let unclosed = |message| Notice::NoClosingToken { message };
+            let notices = turns.into_iter().map(unclosed).collect();
+            return Ok(Targets { ranges, notices });
+        }
 
         let (mut targets, mut at) = (Targets::default(), 0);
         for (number, &message) in turns.iter().enumerate() {

@@ -9,7 +9,7 @@ use vlm_processors::{Batch, Error, Limits, Part, Request, Specials, geometry::Si
 use crate::{assert_refused, edited, fixture, processor, request, values};
 
 fn encode(model: &str, request: &Value) -> Result<Batch, Error> {
-    processor(model, |_| ()).encode(&Request::from_json(&request.to_string())?)
+    processor(model, |_| ()).encode(&Request::from_json(request.to_string())?)
 }
 
 fn user(content: Value) -> Value {
@@ -201,6 +201,26 @@ fn what_the_template_leaves_out_is_refused_with_its_index() {
     for (model, request, words) in cases {
         assert_refused(encode(model, &request), &[words]);
     }
+}
+
+#[test]
+fn markers_locate_the_words_around_an_empty_turn() {
+    let template = "{% for m in messages %}{{ m.role }}: {% for p in m.content %}\
+        {% if m.role == 'user' %}{{ p.text }} {% else %}\
+        {% generation %}{{ p.text }}{% endgeneration %} {% endif %}{% endfor %}{% endfor %}";
+    let learning = processor("qwen2-vl", |options| options.labels = true);
+    let learning = learning.with_template(template).unwrap();
+    let turns = [
+        ("user", "Hi"),
+        ("assistant", ""),
+        ("user", "Again"),
+        ("assistant", "ok"),
+    ];
+    let messages = turns.map(|(role, content)| json!({"role": role, "content": content}));
+    let batch = learning.encode(&[request(json!({"messages": messages}))]);
+    let labels = crate::values(&batch.unwrap(), "labels");
+    let learnt: Vec<u32> = labels.into_iter().flat_map(u32::try_from).collect();
+    assert_eq!(learning.tokenizer().decode(&learnt).unwrap().trim(), "ok");
 }
 
 #[test]
