@@ -21,6 +21,8 @@ import modelfeed
 import numpy as np
 import pyarrow as pa
 
+LINE = "json_line"
+
 
 class Encode:
     """One worker. It gets the processor by pickle, so it needs no model folder and no Hub."""
@@ -44,16 +46,21 @@ class Encode:
 
     def row(self, row: dict[str, Any]) -> dict[str, Any]:
         """A line that is not a JSON object has no `id`, so its start stands for one."""
-        result: dict[str, Any] = {"id": str(row.get("id", row.get("text")))[:100]}
+        result: dict[str, Any] = {"id": row.get(LINE, b"")[:100].decode(errors="replace")}
         try:
-            request = row if "messages" in row else json.loads(row["text"])
+            request = json.loads(row[LINE]) if LINE in row else row
             if isinstance(request, dict) and "id" in request:
                 result["id"] = str(request["id"])
             for name, array in self.processor.encode([request]).items():
                 result |= {name: array.ravel(), f"{name}_shape": array.shape}
-        except (modelfeed.RequestError, json.JSONDecodeError) as error:
+        except (modelfeed.RequestError, json.JSONDecodeError, UnicodeDecodeError) as error:
             return result | {"status": "refused", "error": str(error)}
         return result | {"status": "encoded"}
+
+
+def lines(file: dict[str, Any]) -> list[dict[str, bytes]]:
+    """Ray's own readers end the job at one bad line, or break a good one at a typed U+2028."""
+    return [{LINE: line} for line in file["bytes"].splitlines() if line.strip()]
 
 
 def run(
@@ -62,13 +69,11 @@ def run(
     """Ray restarts a worker that dies and repeats its blocks, so each row comes out once."""
     import ray.data
 
-    # As text, a line that is not JSON is one bad row and not the end of the job.
-    is_parquet = chats.rstrip("/").endswith(".parquet")
-    rows = (
-        ray.data.read_parquet(chats)
-        if is_parquet
-        else ray.data.read_text(chats, encoding="utf-8-sig")
-    )
+    if chats.rstrip("/").endswith(".parquet"):
+        rows = ray.data.read_parquet(chats)
+    else:
+        rows = ray.data.read_binary_files(chats).flat_map(lines)
+        rows = rows.repartition(target_num_rows_per_block=256)
     rows.map_batches(
         worker,
         fn_constructor_args=(processor,),
@@ -80,7 +85,7 @@ def run(
 
 @contextmanager
 def local_ray(**init_options: Any) -> Iterator[None]:
-    """A Ray on loopback that reports nothing and ends with the block. Enter it before `import ray`."""
+    """A Ray on loopback that reports nothing and ends with the block."""
     with tempfile.TemporaryDirectory() as home:
         # Without this file in its home, Ray asks the metadata services which cloud it is in.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
@@ -94,7 +99,12 @@ def local_ray(**init_options: Any) -> Iterator[None]:
         with patch.dict(os.environ, environment):
             import ray
 
-            with ray.init(address="local", include_dashboard=False, **init_options):
+            with (
+                # Ray reads that setting on import, which may have come earlier.
+                patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+                # If it found a TPU, it would ask the metadata service for its type.
+                ray.init("local", include_dashboard=False, resources={"TPU": 0}, **init_options),
+            ):
                 yield
 
 

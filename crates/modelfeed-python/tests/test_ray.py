@@ -6,6 +6,7 @@ import signal
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import modelfeed
 import numpy as np
@@ -18,13 +19,15 @@ from support import MODELS, PICTURES, assert_same, training_rows, write_lines
 
 @pytest.fixture(scope="module", autouse=True)
 def local_ray() -> Iterator[None]:
-    path = {"PYTHONPATH": str(Path(ray_data.__file__).parent)}
-    with ray_data.local_ray(
-        num_cpus=3, object_store_memory=200 << 20, runtime_env={"env_vars": path}
+    # Ray would lower its workers' priority, and on a busy machine they would hardly run.
+    environment = {"PYTHONPATH": str(Path(ray_data.__file__).parent), "RAY_worker_niceness": "0"}
+    with (
+        patch.dict(os.environ, environment),
+        ray_data.local_ray(num_cpus=3, object_store_memory=200 << 20),
     ):
         import ray
 
-        assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]  # type: ignore[no-untyped-call]
+        assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
         yield
 
 
@@ -33,6 +36,7 @@ def rows_with_faults() -> list[dict[str, Any]]:
     rows[5]["messages"][0]["content"][0]["path"] = "absent.png"
     del rows[17]["messages"][1]
     del rows[23]["messages"][0]["content"][0]
+    rows[40]["messages"][0]["content"][1]["text"] = "Not\u2028a new\x85line."
     return rows
 
 
@@ -45,8 +49,10 @@ def test_every_row_comes_out_once(format: str, tmp_path: Path) -> None:
         if format == "parquet":
             pq.write_table(pa.Table.from_pylist(part), file)
         else:
-            write_lines(file, [*part, f"{{broken {first}"])
+            write_lines(file, part)
+            file.write_bytes(file.read_bytes() + b"{broken %d\n\n\xff %d" % (first, first))
             faults[f"{{broken {first}"] = "Expecting property name"
+            faults[f"\ufffd {first}"] = "'utf-8' codec can't decode"
     folder = shutil.copytree(MODELS / "qwen2-vl", tmp_path / "model")
     processor = modelfeed.Processor.from_pretrained(folder, labels=True, media_root=PICTURES)
     shutil.rmtree(folder)
