@@ -7,7 +7,7 @@ use encoding_core::{Encoding, Token};
 use crate::{
     Folder, Tokenizer,
     added::{AddedToken, Matcher},
-    config::Config,
+    config::{self, Config},
     engine::{Engine, Ranks, TokenizerJson},
     error::{Error, Result},
     qwen_vl::{self, ImageTags},
@@ -18,12 +18,14 @@ use crate::{
 const JSON_FILE: &str = "tokenizer.json";
 
 impl Tokenizer {
-    /// The files of a model folder that a tokenizer is made from.
-    pub const FILES: [&str; 4] = [
+    /// The files of a model folder that a tokenizer is made from, the vocabularies last.
+    pub const FILES: [&str; 6] = [
+        config::MODEL_FILE,
+        config::FILE,
+        config::SPECIAL_FILE,
+        config::ADDED_FILE,
         JSON_FILE,
         qwen_vl::FILE,
-        "tokenizer_config.json",
-        "special_tokens_map.json",
     ];
 
     /// Loads the tokenizer of the model folder at `path`.
@@ -128,7 +130,7 @@ fn assemble(engine: Box<dyn Engine>, added: AddedVocabulary, config: Config) -> 
         post_processor: None,
         frame: Default::default(),
         named: config.named,
-        padding_side: config.padding_side.unwrap_or_default(),
+        padding_side: config.padding_side.unwrap_or(config.class_padding_side),
         saved: Saved::default(),
         image_tags: None,
     })

@@ -9,15 +9,14 @@ use text_encoder::{Folder, Tokenizer};
 use crate::{
     error::{Error, Result},
     family::{FAMILIES, Spec, Vision},
-    settings::{self, Section, Settings, whole},
+    settings::{self, IMAGE_CLASS, Section, Settings, whole},
 };
 
 const TEMPLATE_JSON: &str = "chat_template.json";
 const TEMPLATE_JINJA: &str = "chat_template.jinja";
 
 /// The files that are read here, beside the tokenizer's.
-pub(crate) const FILES: [&str; 5] = [
-    settings::MODEL,
+pub(crate) const FILES: [&str; 4] = [
     settings::PROCESSOR,
     settings::IMAGE,
     TEMPLATE_JSON,
@@ -25,9 +24,8 @@ pub(crate) const FILES: [&str; 5] = [
 ];
 
 /// Keywords of a tokenizer's call which, saved in its config, make transformers give other tensors.
-const UNSUPPORTED_KEYWORDS: [&str; 9] = [
+const UNSUPPORTED_KEYWORDS: [&str; 8] = [
     "split_special_tokens",
-    "truncation",
     "is_split_into_words",
     "return_token_type_ids",
     "return_overflowing_tokens",
@@ -62,6 +60,7 @@ impl Model {
         let vision = (spec.load)(&settings)?;
 
         let tokenizer = Tokenizer::from_folder(folder)?;
+        check_tokens(&tokenizer, &settings.tokenizer, spec)?;
         let named = tokenizer
             .named_token("image_token")
             .or(settings.processor.text("image_token")?);
@@ -72,13 +71,7 @@ impl Model {
                 format!("{image_token} is not in the vocabulary"),
             )
         };
-        let saved = |key| {
-            settings
-                .tokenizer
-                .get(key)
-                .and_then(whole)
-                .and_then(|number| number.try_into().ok())
-        };
+        let (keywords, in_vocabulary) = (&settings.tokenizer, tokenizer.saved());
         Ok(Self {
             folder: folder.path().into(),
             spec,
@@ -88,13 +81,38 @@ impl Model {
                 .token_to_id(&image_token)
                 .ok_or_else(not_a_token)?,
             image_token,
-            saved_max_length: saved("max_length").or(tokenizer.saved().max_length),
-            saved_multiple: saved("pad_to_multiple_of")
-                .or(tokenizer.saved().pad_to_multiple_of)
-                .and_then(NonZeroUsize::new),
+            saved_max_length: cut(keywords, in_vocabulary.max_length),
+            saved_multiple: saved(
+                keywords,
+                "pad_to_multiple_of",
+                in_vocabulary.pad_to_multiple_of,
+            )
+            .and_then(NonZeroUsize::new),
             tokenizer,
         })
     }
+}
+
+/// A number in the tokenizer's config, which wins over that of `tokenizer.json` even if `null`.
+fn saved(keywords: &Section, key: &str, in_vocabulary: Option<usize>) -> Option<usize> {
+    match keywords.get(key) {
+        Some(value) => whole(value)?.try_into().ok(),
+        None => in_vocabulary.filter(|_| !keywords.is_null(key)),
+    }
+}
+
+/// The length at which transformers cuts a row. A `max_length` alone is enough to make it.
+fn cut(keywords: &Section, in_vocabulary: Option<usize>) -> Option<usize> {
+    let max_length = saved(keywords, "max_length", in_vocabulary);
+    match keywords.get("truncation") {
+        Some(off) if off == false || off == "do_not_truncate" => None,
+        Some(_) => max_length.or(saved(keywords, "model_max_length", None)),
+        None => max_length.filter(|_| !always_pads(keywords)),
+    }
+}
+
+fn always_pads(keywords: &Section) -> bool {
+    keywords.get("padding").is_some_and(|on| on != false)
 }
 
 /// The family, by the first `processor_class` in the order that transformers looks, else `model_type`.
@@ -135,30 +153,38 @@ fn identify(settings: &Settings, folder: &Folder) -> Result<&'static Spec> {
 }
 
 fn check_image_processor(image: &Section, spec: &Spec) -> Result<()> {
-    const KEY: &str = "image_processor_type";
     let known = spec.image_processors;
     match image
-        .text(KEY)?
+        .text(IMAGE_CLASS)?
         .map(|class| class.trim_end_matches("Fast").trim_end_matches("Pil"))
     {
         _ if known.is_empty() => Ok(()),
         None if image.is_empty() => {
-            Err(image.refuse(KEY, "is absent: the file is missing or empty"))
+            Err(image.refuse(IMAGE_CLASS, "is absent: the file is missing or empty"))
         }
         Some(class) if !known.contains(&class) => Err(image.refuse_value(
-            KEY,
+            IMAGE_CLASS,
             format!("{} is supported with {}", spec.name, known.join(", ")),
         )),
         _ => Ok(()),
     }
 }
 
+fn check_tokens(tokenizer: &Tokenizer, config: &Section, spec: &Spec) -> Result<()> {
+    for &(name, text) in spec.fixed_tokens {
+        if let Some(other) = tokenizer.named_token(name).filter(|&named| named != text) {
+            return Err(config.refuse(name, format!("is {other}: it must be {text}")));
+        }
+    }
+    let is_missing = |token: &&&str| tokenizer.token_to_id(token).is_none();
+    match spec.needed_tokens.iter().find(is_missing) {
+        Some(token) => Err(config.refuse("extra_special_tokens", format!("must have {token}"))),
+        None => Ok(()),
+    }
+}
+
 fn check_call_keywords(tokenizer: &Section, spec: &Spec) -> Result<()> {
-    let differs = |key: &str, usual: bool| {
-        tokenizer
-            .get(key)
-            .is_some_and(|value| *value != usual && value != "do_not_truncate")
-    };
+    let differs = |key: &str, usual: bool| tokenizer.get(key).is_some_and(|value| *value != usual);
     let input_names = tokenizer.get("model_input_names").and_then(Value::as_array);
     let lists = |name: &str| input_names.map(|names| names.iter().any(|listed| listed == name));
     let faults = UNSUPPORTED_KEYWORDS
@@ -178,7 +204,8 @@ fn check_call_keywords(tokenizer: &Section, spec: &Spec) -> Result<()> {
                 "padding",
                 tokenizer
                     .get("padding")
-                    .is_some_and(|padding| padding == "max_length"),
+                    .is_some_and(|padding| padding == "max_length")
+                    || always_pads(tokenizer) && tokenizer.get("pad_to_multiple_of").is_some(),
             ),
             (
                 "model_input_names",

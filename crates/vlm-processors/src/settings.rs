@@ -11,10 +11,11 @@ use text_encoder::Folder;
 
 use crate::error::{Error, Result};
 
-pub(crate) const MODEL: &str = "config.json";
+const MODEL: &str = "config.json";
 pub(crate) const PROCESSOR: &str = "processor_config.json";
 pub(crate) const IMAGE: &str = "preprocessor_config.json";
 const TOKENIZER: &str = "tokenizer_config.json";
+pub(crate) const IMAGE_CLASS: &str = "image_processor_type";
 
 /// The sides, in pixels or patches, that a config may give.
 pub(crate) const SIDES: RangeInclusive<u32> = 1..=16_384;
@@ -65,17 +66,14 @@ impl Settings {
             Some(nested) => Section::new(processor.path.clone(), nested.clone()),
             None => read(IMAGE)?,
         };
-        if tokenizer.get("size").is_some() {
-            image
-                .values
-                .retain(|key, _| key != "min_pixels" && key != "max_pixels");
+        if !image.is_empty() && image.get(IMAGE_CLASS).is_none() {
+            let class = match image.text("feature_extractor_type")? {
+                Some(older) => Some(older.replace("FeatureExtractor", "ImageProcessor")),
+                None => model.text(IMAGE_CLASS)?.map(String::from),
+            };
+            image.values.insert(IMAGE_CLASS.into(), class.into());
         }
-        for key in IMAGE_KEYWORDS {
-            if let Some(value) = tokenizer.get(key) {
-                image.values.insert(key.into(), value.clone());
-                image.overridden.insert(key, tokenizer.path.clone());
-            }
-        }
+        image.take_keywords(&tokenizer);
         Ok(Self {
             model,
             processor,
@@ -113,7 +111,7 @@ impl Settings {
 pub(crate) struct Section {
     path: PathBuf,
     values: Map<String, Value>,
-    /// The keys that came from another file.
+    /// The keys whose values another file changed.
     overridden: HashMap<&'static str, PathBuf>,
 }
 
@@ -131,6 +129,32 @@ impl Section {
             path,
             values,
             overridden: HashMap::new(),
+        }
+    }
+
+    fn take_keywords(&mut self, tokenizer: &Self) {
+        if tokenizer.get("size").is_some() {
+            self.values
+                .retain(|key, _| key != "min_pixels" && key != "max_pixels");
+        }
+        for key in IMAGE_KEYWORDS {
+            if let Some(value) = tokenizer.raw(key)
+                && (!value.is_null() || key.starts_with("do_"))
+                && self.raw(key) != Some(value)
+            {
+                self.values.insert(key.into(), value.clone());
+                self.overridden.insert(key, tokenizer.path.clone());
+            }
+        }
+    }
+
+    /// For a key that transformers takes from the tokenizer in one step and from here in another.
+    pub fn forbid_override(&self, key: &str) -> Result<()> {
+        match self.overridden.contains_key(key) {
+            true => {
+                Err(self.refuse_value(key, format!("it must be as in {}", self.path.display())))
+            }
+            false => Ok(()),
         }
     }
 

@@ -14,6 +14,12 @@ pub(super) const SPEC: Spec = Spec {
     processor_classes: &["Idefics3Processor", "SmolVLMProcessor"],
     model_types: &["idefics3", "smolvlm"],
     image_processors: &["Idefics3ImageProcessor", "SmolVLMImageProcessor"],
+    fixed_tokens: &[
+        ("image_token", "<image>"),
+        ("fake_image_token", FENCE),
+        ("global_image_token", WHOLE),
+    ],
+    needed_tokens: &[FENCE, "<end_of_utterance>"],
     ..Spec::new("Idefics3 and SmolVLM", load)
 };
 
@@ -35,23 +41,20 @@ fn load(settings: &Settings) -> Result<Vision> {
         image.size(
             "size",
             SizeRule::LongestEdge(4 * DEFAULT_TILE),
-            image.flag("default_to_square", false)?,
+            image.flag("default_to_square", true)?,
         )
     };
     let resize = image.flag("do_resize", true)?.then(size).transpose()?;
     if let Some(SizeRule::ShortestEdge(_)) = resize {
         return Err(image.refuse_value("size", "it needs a longest_edge, or a height and a width"));
     }
-    let default_tile = image
-        .get("max_image_size")
-        .is_none()
-        .then_some(DEFAULT_TILE);
+    let is_absent = image.get("max_image_size").is_none() && !image.is_null("max_image_size");
     let family = Idefics3 {
         resize,
         splits: image.flag("do_image_splitting", true)?,
         tile: image.number(
             "max_image_size.longest_edge",
-            default_tile,
+            is_absent.then_some(DEFAULT_TILE),
             8..=*SIDES.end(),
         )?,
         tokens_per_tile: settings

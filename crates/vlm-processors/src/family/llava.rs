@@ -8,7 +8,7 @@ use crate::{
     error::Result,
     geometry::{self, Features, SelectStrategy},
     recipe::{Recipe, Step, one_tile},
-    settings::{CLIP, HALVES, Settings, SizeRule},
+    settings::{CLIP, HALVES, IMAGE_CLASS, Settings, SizeRule},
 };
 
 pub(super) const SPEC: Spec = Spec {
@@ -32,7 +32,7 @@ struct Llava {
 
 fn load(settings: &Settings) -> Result<Vision> {
     let image = &settings.image;
-    let class = image.text("image_processor_type")?.unwrap_or("Llava");
+    let class = image.text(IMAGE_CLASS)?.unwrap_or("Llava");
     let (default_size, mean_std, is_siglip) = match class.starts_with("Siglip") {
         true => (SizeRule::Exact(Size::square(224)), HALVES, true),
         false => (SizeRule::ShortestEdge(224), CLIP, false),

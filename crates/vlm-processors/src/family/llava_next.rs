@@ -96,6 +96,7 @@ fn load_one_vision(settings: &Settings) -> Result<Vision> {
             .image
             .refuse_value("do_resize", "the images of a chat must be resized"));
     }
+    settings.image.forbid_override("image_mean")?;
     let default = (0..36)
         .map(|at| Size::new(384 * (1 + at % 6), 384 * (1 + at / 6)))
         .collect();
@@ -131,6 +132,7 @@ fn vision(
     )?;
     let geometry = AnyRes::new(pinpoints, tile, features)
         .map_err(|error| image.refuse_value(PINPOINTS, error))?;
+    image.forbid_override(PINPOINTS)?;
     settings.agree((image, PINPOINTS), PINPOINTS, read)?;
     Ok(Vision {
         family: Box::new(Tiled {

@@ -36,6 +36,10 @@ pub(crate) struct Spec {
     pub image_processors: &'static [&'static str],
     /// The placeholder, unless the folder names another.
     pub image_token: &'static str,
+    /// The tokenizer's names for tokens that a folder may not change, each with its text.
+    pub fixed_tokens: &'static [(&'static str, &'static str)],
+    /// Tokens that transformers would add to a vocabulary that lacked them.
+    pub needed_tokens: &'static [&'static str],
     /// Special tokens that count even when a user types them.
     pub grounding_tokens: &'static [&'static str],
     /// The chat template of a family whose folders have none.
@@ -57,6 +61,8 @@ impl Spec {
             model_types: &[],
             image_processors: &[],
             image_token: "<image>",
+            fixed_tokens: &[],
+            needed_tokens: &[],
             grounding_tokens: &[],
             template: None,
             profile: Profile::Torchvision,

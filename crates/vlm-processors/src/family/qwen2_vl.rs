@@ -77,6 +77,7 @@ fn load(settings: &Settings) -> Result<Vision> {
         frames: image.number("temporal_patch_size", Some(2), 1..=64)?,
         resizes: image.flag("do_resize", true)?,
     };
+    image.forbid_override("merge_size")?;
     settings.agree_on_patch_size(image)?;
     Ok(Vision {
         family: Box::new(family),

@@ -252,6 +252,54 @@ fn bad_settings_are_refused_by_name() {
             &["max_image_size.longest_edge"],
         ),
         (
+            "idefics3",
+            IMAGE,
+            json!({"max_image_size": null}),
+            &["max_image_size"],
+        ),
+        (
+            "idefics3",
+            TOKENIZER,
+            json!({"fake_image_token": "<fence>"}),
+            &["fake_image_token is <fence>"],
+        ),
+        (
+            "idefics3",
+            "tokenizer.json",
+            json!({"added_tokens": []}),
+            &["<fake_token_around_image>"],
+        ),
+        (
+            "llava-1.5",
+            IMAGE,
+            json!({"image_processor_type": null, "feature_extractor_type": "ViTFeatureExtractor"}),
+            &["ViTImageProcessor"],
+        ),
+        (
+            "qwen2-vl",
+            TOKENIZER,
+            json!({"merge_size": 1}),
+            &[TOKENIZER, "merge_size", IMAGE],
+        ),
+        (
+            "llava-onevision",
+            TOKENIZER,
+            json!({"image_grid_pinpoints": [[32, 32]]}),
+            &[TOKENIZER, "image_grid_pinpoints", IMAGE],
+        ),
+        (
+            "llava-onevision",
+            TOKENIZER,
+            json!({"image_mean": [0, 0, 0]}),
+            &[TOKENIZER, "image_mean", IMAGE],
+        ),
+        (
+            "qwen2-vl",
+            TOKENIZER,
+            json!({"padding": true, "pad_to_multiple_of": 8}),
+            &["padding is true"],
+        ),
+        (
             "qwen-vl",
             "config.json",
             json!({"visual": "absent"}),
@@ -266,6 +314,15 @@ fn bad_settings_are_refused_by_name() {
     assert_refused(
         edited("granite-4", tiny_rate),
         &["downsample_rate", "none of the 8 patches"],
+    );
+}
+
+#[test]
+fn a_row_that_a_saved_truncation_would_cut_is_refused() {
+    let edits = json!({TOKENIZER: {"truncation": true, "model_max_length": 20}});
+    assert_refused(
+        edited("qwen2-vl", edits).unwrap().encode(&question()),
+        &["max_length of 20"],
     );
 }
 

@@ -89,11 +89,15 @@ fn check(layout: &str, threads: usize, wanted: impl Fn(&Value) -> bool) {
             .cloned()
             .map(request)
             .collect();
-        let batch = load(files(
+        let mut folder = files(
             &format!("{layout}/{}", case["model"].as_str().unwrap()),
             &case["edits"],
-        ))
-        .and_then(|processor| processor.with_options(options)?.encode(&requests));
+        );
+        for (name, keys) in case["edits"].as_object().unwrap() {
+            folder.entry(name.clone()).or_insert(keys.to_string());
+        }
+        let batch =
+            load(folder).and_then(|processor| processor.with_options(options)?.encode(&requests));
         let fault = batch.map_or_else(
             |error| Some(error.to_string()),
             |batch| difference(&batch, &case["tensors"]),
