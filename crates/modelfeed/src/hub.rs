@@ -1,11 +1,18 @@
 //! A model's small files from the Hugging Face Hub, through the cache that Python uses too.
 
 use std::{
-    env,
+    env, fs,
     path::{Path, PathBuf},
+    sync::{Arc, OnceLock, mpsc},
+    thread,
+    time::Duration,
 };
 
-use hf_hub::{HFClient, HFError};
+use hf_hub::{
+    HFClient, HFError, HFRepositorySync, HFResult, RepoTypeModel,
+    progress::{DownloadEvent, ProgressEvent, ProgressHandler},
+};
+use text_encoder::Tokenizer;
 use vlm_processors::Processor;
 
 use crate::HubProblem;
@@ -13,50 +20,30 @@ use crate::HubProblem;
 /// Returns the snapshot folder that holds the files.
 pub(crate) fn download(id: &str, revision: &str) -> Result<PathBuf, HubProblem> {
     let explain = |error| problem(error, revision);
-    let (owner, name) = hf_hub::split_id(id);
-    let repository = HFClient::builder()
-        .retry_max_attempts(2)
-        .build_sync()
-        .map_err(explain)?
-        .model(owner, name);
-    let file =
-        |name: &str, revision: &str| repository.download_file().filename(name).revision(revision);
-    let cached = |name: &str, revision: &str| file(name, revision).local_files_only(true).send();
-    let snapshot = |file: PathBuf| file.parent().map(Path::to_owned).unwrap_or_default();
-    let cached_snapshot = || {
-        Processor::files()
-            .find_map(|name| cached(name, revision).ok())
-            .map(snapshot)
-    };
-    if is_offline() {
-        return cached_snapshot().ok_or(HubProblem::Offline);
+    let model = Model::new(id).map_err(explain)?;
+    let cached = Processor::files()
+        .find_map(|name| model.cached(name, revision).ok())
+        .map(snapshot);
+    if is_on(variable("HF_HUB_OFFLINE").or(variable("TRANSFORMERS_OFFLINE"))) {
+        return cached.ok_or(HubProblem::Offline);
     }
 
-    // The first file settles the commit, so that all come from the same one. It is forced because
-    // the client otherwise stays at the cached commit for as long as that one file is unchanged.
-    let mut attempts =
-        Processor::files().map(|name| file(name, revision).force_download(true).send());
-    let folder =
-        match attempts.find(|attempt| !matches!(attempt, Err(HFError::EntryNotFound { .. }))) {
-            None => {
-                return Err(HubProblem::Missing {
-                    revision: revision.into(),
-                });
-            }
-            Some(Ok(file)) => snapshot(file),
-            Some(Err(error)) => {
-                return match explain(error) {
-                    problem @ (HubProblem::Unreachable { .. } | HubProblem::Failed { .. }) => {
-                        cached_snapshot().ok_or(problem)
-                    }
-                    problem => Err(problem),
-                };
-            }
-        };
+    let seconds = variable("HF_HUB_ETAG_TIMEOUT").and_then(|seconds| seconds.parse().ok());
+    // With nothing to fall back on, it is worth waiting for a mirror that is filling its cache.
+    let patience = Duration::from_secs(seconds.unwrap_or(if cached.is_some() { 10 } else { 120 }));
+    let latest = match model.commit(revision, patience) {
+        Ok(commit) => commit,
+        Err(problem) => return cached.ok_or(problem),
+    };
+    let folder = match cached.zip(latest) {
+        Some((folder, commit)) if folder.ends_with(&commit) => folder,
+        _ => model.open_snapshot(revision)?,
+    };
+    // The vocabulary comes last, so a snapshot that was left unfinished does not load.
     let commit = folder.file_name().unwrap_or_default().to_string_lossy();
     for name in Processor::files() {
-        let found = match cached(name, &commit) {
-            Err(HFError::LocalEntryNotFound { .. }) => file(name, &commit).send(),
+        let found = match model.cached(name, &commit) {
+            Err(HFError::LocalEntryNotFound { .. }) => model.fetch(name, &commit, false),
             known => known,
         };
         match found {
@@ -67,10 +54,122 @@ pub(crate) fn download(id: &str, revision: &str) -> Result<PathBuf, HubProblem> 
     Ok(folder)
 }
 
-fn is_offline() -> bool {
-    let is_true =
-        |value: String| ["1", "ON", "YES", "TRUE"].contains(&value.to_uppercase().as_str());
-    env::var("HF_HUB_OFFLINE").is_ok_and(is_true)
+struct Model(HFRepositorySync<RepoTypeModel>);
+
+impl Model {
+    /// The client reads these variables too, but not as Python does: it expands no `~`, and
+    /// silently drops a token that ends with a newline.
+    fn new(id: &str) -> HFResult<Self> {
+        let path = |name| variable(name).map(expand_home);
+        let home = path("HF_HOME").unwrap_or_else(|| {
+            let caches = path("XDG_CACHE_HOME").unwrap_or_else(|| expand_home("~/.cache"));
+            caches.join("huggingface")
+        });
+        let cache = path("HF_HUB_CACHE").or(path("HUGGINGFACE_HUB_CACHE"));
+        let token_file = path("HF_TOKEN_PATH").unwrap_or(home.join("token"));
+        let token = variable("HF_TOKEN")
+            .or(variable("HUGGING_FACE_HUB_TOKEN"))
+            .or_else(|| fs::read_to_string(token_file).ok())
+            .filter(|_| !is_on(variable("HF_HUB_DISABLE_IMPLICIT_TOKEN")));
+
+        let mut client = HFClient::builder()
+            .retry_max_attempts(2)
+            .cache_dir(cache.unwrap_or(home.join("hub")));
+        if let Some(token) = token.filter(|token| !token.trim().is_empty()) {
+            client = client.token(token.trim());
+        }
+        let (owner, name) = hf_hub::split_id(id);
+        Ok(Self(client.build_sync()?.model(owner, name)))
+    }
+
+    fn cached(&self, name: &str, revision: &str) -> HFResult<PathBuf> {
+        let file = self.0.download_file().filename(name).revision(revision);
+        file.local_files_only(true).send()
+    }
+
+    /// The commit that `revision` stands for, if the Hub's answer about `config.json` tells it.
+    /// The client has no time-out, so it is asked from a thread that can be left behind.
+    fn commit(&self, revision: &str, patience: Duration) -> Result<Option<String>, HubProblem> {
+        let (sender, receiver) = mpsc::channel();
+        let (repository, asked) = (self.0.clone(), revision.to_owned());
+        thread::spawn(move || {
+            let file = repository.get_file_metadata().filepath("config.json");
+            let _ = sender.send(file.revision(&asked).send());
+        });
+        match receiver.recv_timeout(patience) {
+            Ok(Ok(metadata)) => Ok(Some(metadata.commit_hash)),
+            Ok(Err(HFError::EntryNotFound { .. } | HFError::MalformedResponse { .. })) => Ok(None),
+            Ok(Err(error)) => Err(problem(error, revision)),
+            Err(_) => Err(HubProblem::Unreachable {
+                reason: format!("no answer in {} s", patience.as_secs()),
+            }),
+        }
+    }
+
+    /// Points the cache at the latest commit of `revision`, by fetching one file of it. That is
+    /// forced, or the client would stay at the cached commit while the file is unchanged.
+    fn open_snapshot(&self, revision: &str) -> Result<PathBuf, HubProblem> {
+        let mut attempts = Tokenizer::FILES
+            .into_iter()
+            .map(|name| self.fetch(name, revision, true));
+        match attempts.find(|attempt| !matches!(attempt, Err(HFError::EntryNotFound { .. }))) {
+            Some(file) => file.map(snapshot).map_err(|error| problem(error, revision)),
+            None => Err(HubProblem::Missing {
+                revision: revision.into(),
+            }),
+        }
+    }
+
+    /// The client caches the body of an error response as if it were the file, so its size is checked.
+    fn fetch(&self, name: &str, revision: &str, force: bool) -> HFResult<PathBuf> {
+        let announced = Arc::new(AnnouncedSize::default());
+        let request = self.0.download_file().filename(name).revision(revision);
+        let file = request
+            .force_download(force)
+            .progress(announced.clone())
+            .send()?;
+        let found = fs::metadata(&file)?.len();
+        match announced.0.get() {
+            Some(&size) if size != 0 && size != found => {
+                fs::remove_file(fs::canonicalize(&file)?)?;
+                let reason = format!("{name} arrived with {found} bytes instead of {size}");
+                Err(std::io::Error::other(reason).into())
+            }
+            _ => Ok(file),
+        }
+    }
+}
+
+/// The size that the Hub gives a file before sending it, or 0 if it gives none.
+#[derive(Default)]
+struct AnnouncedSize(OnceLock<u64>);
+
+impl ProgressHandler for AnnouncedSize {
+    fn on_progress(&self, event: &ProgressEvent) {
+        if let ProgressEvent::Download(DownloadEvent::Start { total_bytes, .. }) = event {
+            self.0.get_or_init(|| *total_bytes);
+        }
+    }
+}
+
+fn snapshot(file: PathBuf) -> PathBuf {
+    file.parent().map(Path::to_owned).unwrap_or_default()
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn is_on(value: Option<String>) -> bool {
+    value.is_some_and(|value| ["1", "ON", "YES", "TRUE"].contains(&value.to_uppercase().as_str()))
+}
+
+fn expand_home(path: impl Into<PathBuf>) -> PathBuf {
+    let path = path.into();
+    match (path.strip_prefix("~"), env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path,
+    }
 }
 
 fn problem(error: HFError, revision: &str) -> HubProblem {

@@ -10,12 +10,15 @@ use std::{
 use crate::{Desk, Outcome, model, server::serve};
 
 /// Serves `us/toy`: LLaVA-NeXT on `main`, and Granite at the revision `v2`. `us/gated` is the same
-/// for the holder of a token. Also returns the paths asked for.
+/// for the holder of a token, and `us/flaky` fails to send its template at first. Also returns the
+/// paths asked for.
 fn hub() -> (String, Arc<Mutex<Vec<String>>>) {
     let asked = Arc::new(Mutex::new(Vec::new()));
     let log = asked.clone();
     let url = serve(move |path, head| {
-        log.lock().unwrap().push(path.to_owned());
+        let mut log = log.lock().unwrap();
+        log.push(path.to_owned());
+        let times = log.iter().filter(|&earlier| earlier == path).count();
         let ["", "us", name, "resolve", revision, file] = path.split('/').collect::<Vec<_>>()[..]
         else {
             panic!("{path}")
@@ -24,6 +27,9 @@ fn hub() -> (String, Arc<Mutex<Vec<String>>>) {
         let (commit, folder) = match (name, revision) {
             ("gated", _) if !head.contains("authorization: bearer secret") => {
                 return ("401 No\r\nX-Error-Code: GatedRepo".into(), vec![]);
+            }
+            ("flaky", _) if file == "chat_template.json" && times == 2 => {
+                return ("403 No".into(), br#"{"chat_template": "Try later"}"#.into());
             }
             ("absent", _) => return ("401 No\r\nX-Error-Code: RepoNotFound".into(), vec![]),
             _ if revision == "main" || revision == commits[0] => (&commits[0], "llava-next"),
@@ -116,5 +122,59 @@ fn each_failure_says_which_it_is() {
     desk.run("us/toy", PLAN).refused(&["HF_HUB_OFFLINE"]);
     desk.run(&model("llava-next"), &format!("{PLAN} --revision v2"))
         .refused(&["no revisions"]);
-    online(&desk, &url, "us/gated", PLAN, Some("secret")).done();
+    online(&desk, &url, "us/gated", PLAN, Some("secret\n")).done();
+    online(&desk, &url, "us/gated", PLAN, None).done();
+}
+
+#[test]
+fn an_error_page_is_not_kept_as_the_file() {
+    let (desk, (url, _)) = (Desk::new(), hub());
+    online(&desk, &url, "us/flaky", PLAN, None).refused(&["chat_template.json", "30 bytes"]);
+    desk.run("us/flaky", PLAN).refused(&[]);
+    assert_eq!(
+        online(&desk, &url, "us/flaky", PLAN, None).done(),
+        desk.run(&model("llava-next"), PLAN).done()
+    );
+}
+
+#[test]
+fn a_silent_hub_is_given_up_on() {
+    let (desk, (url, _)) = (Desk::new(), hub());
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let ask = || {
+        desk.run_with("us/toy", PLAN, |command| {
+            command
+                .env(
+                    "HF_ENDPOINT",
+                    format!("http://{}", silent.local_addr().unwrap()),
+                )
+                .env("HF_HUB_ETAG_TIMEOUT", "1")
+                .env_remove("HF_HUB_OFFLINE");
+        })
+    };
+    ask().refused(&["no answer in 1 s"]);
+    let expected = online(&desk, &url, "us/toy", PLAN, None).done();
+    assert_eq!(ask().done(), expected);
+}
+
+#[test]
+fn the_variables_mean_what_they_mean_to_python() {
+    let (desk, (url, _)) = (Desk::new(), hub());
+    fs::create_dir_all(desk.path("home/hf")).unwrap();
+    fs::write(desk.path("home/hf/token"), "secret\n").unwrap();
+    let with = |name, value| {
+        desk.run_with("us/gated", PLAN, |command| {
+            command
+                .env("HOME", desk.path("home"))
+                .env("HF_HOME", "~/hf")
+                .env("HF_ENDPOINT", &url)
+                .env_remove("HF_HUB_OFFLINE")
+                .env(name, value);
+        })
+    };
+    with("TRANSFORMERS_OFFLINE", "true").refused(&["not in the Hugging Face cache"]);
+    with("HUGGING_FACE_HUB_TOKEN", "wrong").refused(&["is gated"]);
+    with("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1").refused(&["is gated"]);
+    with("HF_HUB_DISABLE_IMPLICIT_TOKEN", "0").done();
+    assert!(desk.path("home/hf/hub/models--us--gated").exists());
 }
