@@ -24,8 +24,9 @@ pub(crate) const FILES: [&str; 4] = [
 ];
 
 /// Keywords of a tokenizer's call which, saved in its config, make transformers give other tensors.
-const UNSUPPORTED_KEYWORDS: [&str; 8] = [
+const UNSUPPORTED_KEYWORDS: [&str; 9] = [
     "split_special_tokens",
+    "sanitize_control_tokens",
     "is_split_into_words",
     "return_token_type_ids",
     "return_overflowing_tokens",

@@ -158,6 +158,12 @@ fn bad_settings_are_refused_by_name() {
         (
             "qwen2-vl",
             TOKENIZER,
+            json!({"sanitize_control_tokens": true}),
+            &["sanitize_control_tokens"],
+        ),
+        (
+            "qwen2-vl",
+            TOKENIZER,
             json!({"model_input_names": ["input_ids", "token_type_ids"]}),
             &["model_input_names"],
         ),
