@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use modelfeed::encoding::{self as core, CharOffset, Padding, Token};
-use pyo3::prelude::*;
+use pyo3::{
+    prelude::*,
+    types::{PyTuple, PyType},
+};
 
 use crate::{
     error::{LimitError, OptionError, RequestError, refuse},
@@ -259,8 +262,11 @@ impl Encoding {
         self.0.to_string()
     }
 
-    fn __getstate__(&self) -> String {
-        self.to_json()
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> (Bound<'py, PyType>, Bound<'py, PyTuple>, String) {
+        (py.get_type::<Self>(), PyTuple::empty(py), self.to_json())
     }
 
     fn __setstate__(&mut self, state: &str) -> PyResult<()> {

@@ -1,7 +1,5 @@
 //! The yield model's schema.
 
-use std::{fs::File, path::PathBuf};
-
 use modelfeed::{
     YieldModel,
     tabular::{self, Encoded, Error, Format, Value},
@@ -62,13 +60,6 @@ impl Schema {
 
     fn read_json<'py>(&self, py: Python<'py>, json: &[u8]) -> PyResult<Output<'py>> {
         output(py, || self.0.read(json, Format::Json))
-    }
-
-    fn read_file<'py>(&self, py: Python<'py>, path: PathBuf) -> PyResult<Output<'py>> {
-        let file = File::open(&path)
-            .map_err(|cause| refuse::<RequestError>(format_args!("{}: {cause}", path.display())))?;
-        let format = Format::from_path(path).unwrap_or_default();
-        output(py, || self.0.read(file, format))
     }
 }
 

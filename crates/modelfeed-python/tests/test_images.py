@@ -113,6 +113,7 @@ def test_messages_are_left_as_they_were() -> None:
         (b"<html>", ""),
         (3.5, "not float"),
         (modelfeed.Size(90, 90), "no picture is given"),
+        (modelfeed.Size(-1, 90), "the size -1x90"),
     ],
     ids=lambda value: type(value).__name__,
 )
@@ -154,6 +155,8 @@ def test_urls_are_fetched_only_on_request() -> None:
             load()(images=url)
         with pytest.raises(modelfeed.ImageError, match="private address"):
             load(fetch=True)(images=url)
+        with pytest.raises(modelfeed.OptionError, match="fetch_timeout must be a positive"):
+            load(fetch=True, fetch_timeout=-1)
         # The server is a Python thread, so it can answer only because the call released the GIL.
         fetched = load(fetch=True, fetch_private=True, fetch_timeout=20)(images=url)
         server.shutdown()

@@ -146,6 +146,12 @@ def test_refusals(chat: Any, keywords: Any, error: type[modelfeed.Error], words:
     assert repr(pickle.loads(pickle.dumps(caught.value))) == repr(caught.value)
 
 
+def test_videos_are_refused() -> None:
+    assert_same(load()(text="a", videos=[]), load()(text="a"))
+    with pytest.raises(modelfeed.RequestError, match="videos and audio are not supported"):
+        load()(text="a", videos=np.zeros((2, 3, 8, 8), np.uint8))
+
+
 def test_a_folder_that_is_no_model(tmp_path: Path) -> None:
     with pytest.raises(modelfeed.ModelError, match="there is no model folder"):
         modelfeed.Processor.from_pretrained(tmp_path / "absent")

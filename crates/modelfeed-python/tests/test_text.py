@@ -80,7 +80,9 @@ def test_changes(change: Callable[[Any], None]) -> None:
     change(ours)
     change(theirs)
     assert_alike(ours, theirs)
-    assert pickle.loads(pickle.dumps(ours)) == ours == Encoding.from_json(ours.to_json())
+    assert ours == Encoding.from_json(ours.to_json())
+    for protocol in range(pickle.HIGHEST_PROTOCOL + 1):
+        assert pickle.loads(pickle.dumps(ours, protocol)) == ours
 
 
 @pytest.mark.parametrize("keywords", [{}, {"growing_offsets": False}])
@@ -171,6 +173,7 @@ def test_qwen_vl() -> None:
         (lambda: processors.TemplateProcessing("[CLS] $A"), r"\[CLS\]"),
         (lambda: both("bert")[0].decode([5, -100]), "-100 is negative"),
         (lambda: both("bert")[0].decode([10**6]), "not in the vocabulary"),
+        (lambda: both("bert")[0].decode([2**40]), "not in the vocabulary"),
     ],
 )
 def test_refusals(call: Callable[[], Any], words: str) -> None:

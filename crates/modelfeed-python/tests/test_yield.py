@@ -30,12 +30,6 @@ def test_every_form_of_a_record() -> None:
     assert_same(ADAPTER(**FIELDS | {"weather": arrays}, return_tensors="np"), FIRST)
 
 
-@pytest.mark.filterwarnings("ignore::modelfeed.Notice")
-@pytest.mark.parametrize("name", ["records.csv", "records.jsonl"])
-def test_files(name: str) -> None:
-    assert_same(ADAPTER.read(FIXTURES / name), EXPECTED)
-
-
 def test_it_passes_for_a_tokenizer() -> None:
     inputs = ADAPTER(text=TEXT, padding=True, truncation=True, max_length=5, return_tensors="pt")
     assert_same(inputs, {name: torch.from_numpy(array) for name, array in EXPECTED.items()})

@@ -52,6 +52,8 @@ def to_picture(image: object, processor: _native.Processor) -> _native.Picture:
         _check_bytes(image.dtype)
         return _from_array(image.cpu().numpy(), processor)
     if isinstance(image, Size):
+        if not (0 < image.width < 2**32 and 0 < image.height < 2**32):
+            raise ImageError(f"no picture has the size {image.width}x{image.height}")
         return _native.Picture.sized(image.width, image.height)
     kind = type(image).__name__
     raise ImageError(f"it must be a path, bytes, a Pillow image or an array, not {kind}")

@@ -33,6 +33,8 @@ class Media(NamedTuple):
         """From the keywords of `Processor.from_pretrained`."""
         if not fetch and (fetch_private or fetch_timeout is not None):
             raise OptionError("fetch_private and fetch_timeout need fetch=True")
+        if fetch_timeout is not None and not 0 < fetch_timeout < 2**32:
+            raise OptionError(f"fetch_timeout must be a positive number, not {fetch_timeout}")
         timeout = None if fetch_timeout is None else timedelta(seconds=fetch_timeout)
         if root is None:
             return cls(Path(), False, fetch, fetch_private, timeout)

@@ -186,7 +186,7 @@ class Processor:
                 `Options`, flat or in `text_kwargs` and `images_kwargs`. Truncation that would cut
                 an image is refused.
         """
-        if videos or audio:
+        if any(media is not None and len(media) > 0 for media in (videos, audio)):
             raise RequestError("videos and audio are not supported")
         call = Call.read(kwargs, self._tokenizer, self._model.options)
         groups, is_nested = image_groups(images)

@@ -211,4 +211,6 @@ def _plain(ids: Any) -> list[Any]:
 def _checked(ids: list[int]) -> list[int]:
     if ids and min(ids) < 0:
         raise RequestError(f"id {min(ids)} is negative; leave out the labels that are -100")
+    if ids and max(ids) >= 2**32:
+        raise RequestError(f"id {max(ids)} is not in the vocabulary")
     return ids

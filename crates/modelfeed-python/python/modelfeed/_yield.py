@@ -44,10 +44,10 @@ class YieldAdapter:
         self,
         tokenizer_config: bytes | None,
         config: bytes | None,
-        normalize: bool = False,
-        max_output_bytes: int | None = None,
+        normalize: bool,
+        max_output_bytes: int | None,
     ) -> None:
-        """From the contents of `tokenizer_config.json` and `config.json`. One is enough."""
+        """Use `from_pretrained`."""
         self._arguments = (tokenizer_config, config, normalize, max_output_bytes)
         self._native = _native.Schema(*self._arguments)
 
@@ -93,12 +93,6 @@ class YieldAdapter:
             return _batch(self._native.read_json(text.encode()), return_tensors)
         records = text if isinstance(text, list | tuple) else [record if text is None else text]
         return _batch(self._native.encode(records), return_tensors)
-
-    def read(
-        self, path: str | os.PathLike[str], *, return_tensors: str | None = "np"
-    ) -> BatchFeature:
-        """Encodes a file of JSON, JSON Lines, CSV or TSV, going by its extension."""
-        return _batch(self._native.read_file(path), return_tensors)
 
     @property
     def model_input_names(self) -> list[str]:
