@@ -4,7 +4,7 @@
 use std::{env, error::Error, fs, num::NonZeroUsize, time::Instant};
 
 use modelfeed::{
-    LocalMedia, Message, Options, Part, Processor, Request,
+    Message, Options, Part, Processor, Request,
     dataset::{Checker, Encoder},
 };
 use peak_alloc::PeakAlloc;
@@ -23,7 +23,10 @@ fn main() -> Result<()> {
     let mut options = Options::default();
     (options.threads, options.labels) = (Some(NonZeroUsize::MIN), true);
     let processor = Processor::from_path(&model)?.with_options(options)?;
-    let encode = |request: &Request| Ok(drop(processor.encode(std::slice::from_ref(request))?));
+    let encode = |request: &Request| {
+        processor.encode(std::slice::from_ref(request))?;
+        Ok(())
+    };
     let scratch = tempfile::tempdir()?;
     let rows = |count: usize| {
         let path = scratch.path().join("rows.jsonl");
@@ -54,11 +57,12 @@ fn main() -> Result<()> {
     let words = |count| Ok(chat(2, &"Words of a text. ".repeat(count / 8)));
     compare("Words of a chat", 20_000, words, encode)?;
     compare("Rows of `dataset check`", 10_000, rows, |path| {
-        Ok(drop(Checker::new(&processor).run(path, |_| Ok(()))?))
+        Checker::new(&processor).run(path, |_| Ok(()))?;
+        Ok(())
     })?;
     compare("Rows of `dataset encode`", 10_000, rows, |path| {
-        let encoder = Encoder::new(&processor, &model, LocalMedia::confined(&scratch)?);
-        Ok(drop(encoder.run(path, tempfile::tempdir()?, |_| Ok(()))?))
+        Encoder::new(&processor, &model).run(path, tempfile::tempdir()?, |_| Ok(()))?;
+        Ok(())
     })
 }
 

@@ -110,7 +110,7 @@ impl Model {
     /// forced, or the client would stay at the cached commit while the file is unchanged.
     fn open_snapshot(&self, revision: &str) -> Result<PathBuf, HubProblem> {
         let mut attempts = Tokenizer::FILES
-            .into_iter()
+            .iter()
             .map(|name| self.fetch(name, revision, true));
         match attempts.find(|attempt| !matches!(attempt, Err(HFError::EntryNotFound { .. }))) {
             Some(file) => file.map(snapshot).map_err(|error| problem(error, revision)),

@@ -8,7 +8,7 @@ use crate::{
     Folder, Tokenizer,
     added::{AddedToken, Matcher},
     config::{self, Config},
-    engine::{Engine, Ranks, TokenizerJson},
+    engine::{Engine, Ranks, SavedPadding, TokenizerJson},
     error::{Error, Result},
     qwen_vl::{self, ImageTags},
     tokenizer::{Parts, Saved},
@@ -19,7 +19,7 @@ const JSON_FILE: &str = "tokenizer.json";
 
 impl Tokenizer {
     /// The files of a model folder that a tokenizer is made from, the vocabularies last.
-    pub const FILES: [&str; 6] = [
+    pub const FILES: &[&str] = &[
         config::MODEL_FILE,
         config::FILE,
         config::SPECIAL_FILE,
@@ -81,8 +81,9 @@ fn from_json(file: TokenizerJson, mut config: Config) -> Result<Parts> {
             "the post-processor must hold the text exactly once",
         ));
     };
+    let truncated_to = file.truncation.map(|truncation| truncation.max_length);
     let saved = Saved {
-        max_length: file.truncation.map(|truncation| truncation.max_length),
+        max_length: truncated_to.or(file.padding.as_ref().and_then(SavedPadding::length)),
         pad_to_multiple_of: file.padding.and_then(|padding| padding.pad_to_multiple_of),
     };
     let parts = assemble(Box::new(pipeline), added, config)?;

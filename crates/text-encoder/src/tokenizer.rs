@@ -32,7 +32,7 @@ pub(crate) struct Parts {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Saved {
-    /// The length that texts were truncated to.
+    /// The length that texts were truncated to, or else padded to.
     pub max_length: Option<usize>,
     /// The multiple that batches were padded to.
     pub pad_to_multiple_of: Option<usize>,

@@ -150,7 +150,7 @@ impl Default for Limits {
 
 impl Limits {
     /// The names that [`Self::set`] takes, which are those that refusals mention.
-    pub const NAMES: [&str; 8] = [
+    pub const NAMES: &[&str] = &[
         "max_image_pixels",
         "max_image_bytes",
         "max_scans",

@@ -34,7 +34,9 @@ pub struct Processor {
 impl Processor {
     /// The names of the files that a processor is made from. No model has all of them.
     pub fn files() -> impl Iterator<Item = &'static str> {
-        model::FILES.into_iter().chain(Tokenizer::FILES)
+        model::FILES
+            .into_iter()
+            .chain(Tokenizer::FILES.iter().copied())
     }
 
     /// Loads the model folder at `path`, with the default options.

@@ -8,7 +8,10 @@ use std::{fmt::Debug, ops::Range};
 
 use encoding_core::{ByteOffset, Token};
 
-pub(crate) use self::{pipeline::TokenizerJson, ranks::Ranks};
+pub(crate) use self::{
+    pipeline::{SavedPadding, TokenizerJson},
+    ranks::Ranks,
+};
 use crate::{
     added::{AddedToken, Counts},
     error::Result,

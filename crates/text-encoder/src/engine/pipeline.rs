@@ -35,12 +35,20 @@ pub(crate) struct TokenizerJson {
 
 #[derive(Deserialize)]
 pub(crate) struct SavedPadding {
+    strategy: tokenizers::PaddingStrategy,
     direction: tokenizers::PaddingDirection,
     pub pad_token: String,
     pub pad_to_multiple_of: Option<usize>,
 }
 
 impl SavedPadding {
+    pub fn length(&self) -> Option<usize> {
+        match self.strategy {
+            tokenizers::PaddingStrategy::Fixed(length) => Some(length),
+            tokenizers::PaddingStrategy::BatchLongest => None,
+        }
+    }
+
     pub fn side(&self) -> Side {
         match self.direction {
             tokenizers::PaddingDirection::Left => Side::Left,

@@ -82,4 +82,11 @@ fn bad_files_are_refused_by_name() {
         assert_refused(load(&[(file, text)]), words);
     }
     assert_refused(Tokenizer::from_path(fixture("nowhere")), "nowhere");
+
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("tokenizer.json"), b"{\n\"caf\xe9\": 1}").unwrap();
+    assert_refused(
+        Tokenizer::from_path(folder.path()),
+        "not UTF-8 at line 2 column 5",
+    );
 }

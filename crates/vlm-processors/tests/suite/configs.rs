@@ -330,6 +330,10 @@ fn a_row_that_a_saved_truncation_would_cut_is_refused() {
         edited("qwen2-vl", edits).unwrap().encode(&question()),
         &["max_length of 20"],
     );
+    let padding =
+        json!({"strategy": {"Fixed": 30}, "direction": "Right", "pad_token": "<|endoftext|>"});
+    let padded = edited("qwen2-vl", json!({"tokenizer.json": {"padding": padding}}));
+    assert_refused(padded.unwrap().encode(&question()), &["max_length of 30"]);
 }
 
 #[test]
