@@ -56,7 +56,7 @@ fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
 
 fuzz_target!(|bytes: &[u8]| {
     let json = String::from_utf8_lossy(bytes);
-    let Ok(requests) = Request::from_json(&json) else {
+    let Ok(requests) = Request::from_json(bytes) else {
         return;
     };
     // The length picks the model and the options, so that an input is a plain request.
