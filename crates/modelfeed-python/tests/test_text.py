@@ -142,7 +142,8 @@ def test_post_processors(make: Callable[[Any], Any]) -> None:
 
 
 def test_a_tokenizer_names_its_post_processor() -> None:
-    assert isinstance(both("roberta")[0].post_processor, processors.RobertaProcessing)
+    processor = both("roberta")[0].post_processor
+    assert isinstance(processor, processors.RobertaProcessing) and processor.kind == "roberta"
 
 
 def test_qwen_vl() -> None:

@@ -2,7 +2,7 @@
 
 use std::{cell::OnceCell, ops::Range};
 
-use encoding_core::{CharOffset, Encoding, Truncation};
+use encoding_core::{CharOffset, Encoding, Offset, Truncation};
 
 use crate::{
     Specials, Tokenizer,
@@ -56,14 +56,7 @@ impl Tokenizer {
     ) -> Result<Encoding> {
         let first = self.sequence(text, options)?;
         let second = pair.map(|pair| self.sequence(pair, options)).transpose()?;
-        let truncation = options.truncation.as_ref();
-        Ok(postproc::finish(
-            self.post_processor(),
-            first,
-            second,
-            truncation,
-            options.add_special_tokens,
-        )?)
+        self.finish(first, second, options)
     }
 
     /// Encodes a text or a pair. Offsets count characters, as in Python.
@@ -79,14 +72,7 @@ impl Tokenizer {
                 .map_err(Error::engine)
         };
         let (first, second) = (sequence(text)?, pair.map(sequence).transpose()?);
-        let truncation = options.truncation.as_ref();
-        Ok(postproc::finish(
-            self.post_processor(),
-            first,
-            second,
-            truncation,
-            options.add_special_tokens,
-        )?)
+        self.finish(first, second, options)
     }
 
     /// The ids of [`Self::encode_with`] alone, which are much quicker to get.
@@ -102,6 +88,22 @@ impl Tokenizer {
             )
         })?;
         Ok(self.framed(ids, options.add_special_tokens, |id| id))
+    }
+
+    fn finish<U: Offset>(
+        &self,
+        first: Encoding<U>,
+        second: Option<Encoding<U>>,
+        options: &EncodeOptions,
+    ) -> Result<Encoding<U>> {
+        let truncation = options.truncation.as_ref();
+        Ok(postproc::finish(
+            self.post_processor(),
+            first,
+            second,
+            truncation,
+            options.add_special_tokens,
+        )?)
     }
 
     fn sequence(&self, text: &str, options: &EncodeOptions) -> Result<Encoding> {

@@ -48,6 +48,11 @@ class PostProcessor:
         """The `post_processor` entry of `tokenizer.json`."""
         return self._native.to_json()
 
+    @property
+    def kind(self) -> str:
+        """`bert`, `roberta`, `byte_level`, `template` or `sequence`."""
+        return self._native.kind
+
     def num_special_tokens_to_add(self, is_pair: bool) -> int:
         """The number of special tokens that a single text or a pair gains."""
         return self._native.added_tokens(is_pair)

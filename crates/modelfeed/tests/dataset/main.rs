@@ -96,8 +96,7 @@ impl Scene {
 
     /// One that fills a shard every few rows.
     fn encoder(&self) -> Encoder {
-        Encoder::new(&self.processor(), self.path("model"))
-            .with_shard_bytes(SHARD_BYTES)
+        Encoder::new(&self.processor(), self.path("model")).with_shard_bytes(SHARD_BYTES)
     }
 
     fn encode(&self, out: &str) -> Result<Report, Error> {
