@@ -84,16 +84,8 @@ impl Picture {
 
 /// A file of this size would be refused before it was decoded, and so is a copy.
 fn check_area(size: Size, processor: &Processor) -> PyResult<()> {
-    let limit = processor.options().limits.image.max_image_pixels;
-    match size.area() {
-        actual if actual > limit => Err(refuse::<ImageError>(Error::Limit {
-            field: "max_image_pixels",
-            counted: "pixels",
-            actual,
-            limit,
-        })),
-        _ => Ok(()),
-    }
+    let limits = &processor.options().limits.image;
+    limits.check_pixels(size).map_err(refuse::<ImageError>)
 }
 
 fn from_view(size: Size, view: ArrayView3<u8>, alpha: Alpha) -> Result<Image<'static>, Error> {

@@ -33,6 +33,12 @@ fn find(bytes: &[u8], needle: &[u8]) -> usize {
         .unwrap()
 }
 
+fn limited(change: impl FnOnce(&mut Limits)) -> Limits {
+    let mut limits = Limits::default();
+    change(&mut limits);
+    limits
+}
+
 #[track_caller]
 fn refused(bytes: &[u8], limits: Limits, message: &str) {
     assert_eq!(
@@ -94,10 +100,7 @@ fn a_file_cut_anywhere_is_refused_or_whole() {
 
 #[test]
 fn probe_and_decode_agree_on_changed_files() {
-    let limits = Limits {
-        max_image_pixels: 1 << 14,
-        ..Limits::default()
-    };
+    let limits = limited(|limits| limits.max_image_pixels = 1 << 14);
     for Case { name, .. } in cases("files.jsonl") {
         let whole = file(&name);
         for at in (0..whole.len().min(200)).step_by(3) {
@@ -251,27 +254,18 @@ fn each_limit_is_named_with_both_numbers() {
     ] {
         let bytes = file(name);
         let len = bytes.len() as u64;
-        let exact = Limits {
-            max_image_pixels: 399,
-            max_image_bytes: len,
-            ..default
-        };
+        let exact =
+            limited(|limits| (limits.max_image_pixels, limits.max_image_bytes) = (399, len));
         decode(&bytes, Alpha::White, &exact).unwrap();
         refused(
             &bytes,
-            Limits {
-                max_image_pixels: 398,
-                ..exact
-            },
+            limited(|limits| limits.max_image_pixels = 398),
             &over("399 pixels", 398, "max_image_pixels"),
         );
         let message = over(&format!("{len} bytes"), len - 1, "max_image_bytes");
         refused(
             &bytes,
-            Limits {
-                max_image_bytes: len - 1,
-                ..exact
-            },
+            limited(|limits| limits.max_image_bytes = len - 1),
             &message,
         );
     }
@@ -280,10 +274,7 @@ fn each_limit_is_named_with_both_numbers() {
     decode(
         &jpeg,
         Alpha::White,
-        &Limits {
-            max_scans: 10,
-            ..default
-        },
+        &limited(|limits| limits.max_scans = 10),
     )
     .unwrap();
     let (scans, end) = jpeg.split_at(jpeg.len() - 2);
@@ -294,19 +285,13 @@ fn each_limit_is_named_with_both_numbers() {
     let message = over("1001 or more bytes of metadata", 1000, "max_metadata_bytes");
     refused(
         &file("profile.png"),
-        Limits {
-            max_metadata_bytes: 1000,
-            ..default
-        },
+        limited(|limits| limits.max_metadata_bytes = 1000),
         &message,
     );
     for name in ["exif-6.jpg", "exif.png", "exif.webp", "xmp.tiff"] {
         let outcome = probe(
             &file(name),
-            &Limits {
-                max_metadata_bytes: 20,
-                ..default
-            },
+            &limited(|limits| limits.max_metadata_bytes = 20),
         );
         assert!(
             matches!(

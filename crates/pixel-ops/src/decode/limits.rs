@@ -2,6 +2,7 @@ use crate::{Error, Size};
 
 /// The most that one file may ask for. Each is checked before the memory or the time is spent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Limits {
     /// Width times height. The default is 2^28.
     pub max_image_pixels: u64,
@@ -25,7 +26,8 @@ impl Default for Limits {
 }
 
 impl Limits {
-    pub(super) fn check_pixels(&self, size: Size) -> Result<(), Error> {
+    /// Refuses a picture of more than `max_image_pixels`, for one that does not come from a file.
+    pub fn check_pixels(&self, size: Size) -> Result<(), Error> {
         check(
             "max_image_pixels",
             "pixels",

@@ -70,6 +70,7 @@ fn method(state: &mut State, value: &Value, name: &str, args: &[Value]) -> Resul
             let (suffix,): (&str,) = from_args(args)?;
             Ok(text.strip_suffix(suffix).unwrap_or(text).into())
         }
+        (Some(text), "title") if args.is_empty() => Ok(python::title(text).into()),
         _ => pycompat(name),
     }
 }

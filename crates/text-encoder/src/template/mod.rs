@@ -19,22 +19,12 @@ use serde_json::{Map, Value as Json};
 pub(crate) use self::python::is_space;
 use crate::{
     Prompt, Shield, Tokenizer,
+    config::PARTS,
     error::{Error, Result},
     marks,
 };
 
 const NAME: &str = "template";
-
-/// The tokens that transformers hands to every template.
-const NAMED_TOKENS: [&str; 7] = [
-    "bos_token",
-    "eos_token",
-    "unk_token",
-    "sep_token",
-    "pad_token",
-    "cls_token",
-    "mask_token",
-];
 
 /// A model's chat template, compiled.
 ///
@@ -97,7 +87,7 @@ impl ChatTemplate {
         builtins::install(&mut environment);
         environment.add_filter("generation", |text: Value| text);
         environment.add_global("token_boundary", marks::CUT.to_string());
-        for name in NAMED_TOKENS {
+        for name in PARTS {
             if let Some(token) = tokenizer.named_token(name) {
                 environment.add_global(name, token);
             }

@@ -18,6 +18,18 @@ pub(crate) fn is_space(c: char) -> bool {
     c.is_whitespace() || ('\x1c'..='\x1f').contains(&c)
 }
 
+/// `str.title`, for which a word is a run of letters that have a case.
+pub(super) fn title(text: &str) -> Cow<'_, str> {
+    static WORD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\p{Cased})(\p{Cased}*)").expect("a valid pattern"));
+    WORD.replace_all(text, |word: &regex::Captures| {
+        // The capital of `ß` is two letters, of which only the first stays a capital.
+        let mut capital = word[1].to_uppercase();
+        let rest = capital.split_off(capital.chars().next().map_or(0, char::len_utf8));
+        capital + &(rest + &word[2]).to_lowercase()
+    })
+}
+
 pub(super) fn str<'v>(state: &State, value: &'v Value) -> Result<Cow<'v, str>, Error> {
     match value.as_str() {
         Some(text) => Ok(text.into()),
