@@ -1,17 +1,17 @@
 //! `growth MODEL` prints how the time and the heap of each kind of job grow when it is made ten
 //! times as large, on one thread.
 
-use std::{env, error::Error, fs, num::NonZeroUsize, time::Instant};
+use std::{alloc::System, env, error::Error, fs, num::NonZeroUsize, time::Instant};
 
 use modelfeed::{
     Message, Options, Part, Processor, Request,
     dataset::{Checker, Encoder},
 };
-use peak_alloc::PeakAlloc;
+use peakmem_alloc::{PeakMemAlloc, PeakMemAllocTrait};
 use pixel_ops::{Image, Size};
 
 #[global_allocator]
-static HEAP: PeakAlloc = PeakAlloc;
+static HEAP: PeakMemAlloc<System> = PeakMemAlloc::system();
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -87,14 +87,13 @@ fn compare<J>(
 ) -> Result<()> {
     let measure = |size| -> Result<(f64, f64)> {
         let (job, mut best) = (make(size)?, f64::MAX);
-        HEAP.reset_peak_usage();
-        let before = HEAP.current_usage();
+        HEAP.reset_peak_memory();
         for _ in 0..3 {
             let start = Instant::now();
             run(&job)?;
             best = best.min(start.elapsed().as_secs_f64());
         }
-        Ok((best * 1e3, (HEAP.peak_usage() - before) as f64 / 1e6))
+        Ok((best * 1e3, HEAP.get_peak_memory() as f64 / 1e6))
     };
     let ((time, heap), large) = (measure(usual)?, measure(10 * usual)?);
     let (slower, larger) = (large.0 / time, large.1 / heap);

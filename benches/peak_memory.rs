@@ -1,13 +1,13 @@
 //! `peak-memory MODEL PICTURE...` prints the most heap that encoding each picture's bytes takes
 //! beyond the loaded model and the output, in decoded pictures.
 
-use std::{env, error::Error, fs, num::NonZeroUsize};
+use std::{alloc::System, env, error::Error, fs, num::NonZeroUsize};
 
 use modelfeed::{Options, Part, Processor, Request};
-use peak_alloc::PeakAlloc;
+use peakmem_alloc::{PeakMemAlloc, PeakMemAllocTrait};
 
 #[global_allocator]
-static HEAP: PeakAlloc = PeakAlloc;
+static HEAP: PeakMemAlloc<System> = PeakMemAlloc::system();
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = env::args().skip(1);
@@ -22,10 +22,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         ])];
         let plan = processor.plan(&requests)?;
         let decoded: u64 = plan.images().map(|image| image.size().area() * 3).sum();
-        HEAP.reset_peak_usage();
-        let before = HEAP.current_usage();
+        HEAP.reset_peak_memory();
         processor.encode(&requests)?;
-        let extra = (HEAP.peak_usage() - before) as u64 - plan.output_bytes();
+        let extra = HEAP.get_peak_memory() as u64 - plan.output_bytes();
         println!("{:.2}", extra as f64 / decoded as f64);
     }
     Ok(())
