@@ -27,6 +27,16 @@ pub enum Profile {
 }
 
 impl Profile {
+    /// The size of a picture between the two passes that take it `from` one size `to` another.
+    ///
+    /// The work grows with it, and for a long, thin picture it can be far larger than both.
+    pub fn between_passes(self, from: Size, to: Size) -> Size {
+        match self.vertical_first(from, to) {
+            true => Size::new(from.width, to.height),
+            false => Size::new(to.width, from.height),
+        }
+    }
+
     /// Whether the height changes before the width. Samples are rounded in between, so it shows.
     pub(crate) fn vertical_first(self, from: Size, to: Size) -> bool {
         let (width, height) = (i64::from(from.width), i64::from(from.height));

@@ -1,6 +1,6 @@
 //! What a family makes of one picture, said as data for the shared steps to carry out.
 
-use pixel_ops::{Layout, Size, View};
+use pixel_ops::{Layout, Profile, Size, View};
 
 use crate::geometry::{Frame, Rect};
 
@@ -90,13 +90,21 @@ impl Recipe {
             .fold(self.cells(), u64::saturating_mul)
     }
 
-    /// Every size that a picture of `source` has on the way.
-    pub fn sizes(&self, source: Size) -> impl Iterator<Item = Size> {
-        let steps = self.steps.iter().scan(source, |size, step| {
-            *size = step.size_after(*size);
-            Some(*size)
-        });
-        steps.chain(self.views.iter().map(|view| view.resized))
+    /// Every size that a picture of `source` has on the way, also between the passes of a resize.
+    pub fn sizes(&self, source: Size, profile: Profile) -> Vec<Size> {
+        let resize = |from, to| [to, profile.between_passes(from, to)];
+        let (mut size, mut sizes) = (source, Vec::new());
+        for step in &self.steps {
+            let after = step.size_after(size);
+            sizes.extend(resize(size, after));
+            size = after;
+        }
+        sizes.extend(
+            self.views
+                .iter()
+                .flat_map(|view| resize(size, view.resized)),
+        );
+        sizes
     }
 
     /// Where a picture of `source` ends up in the main view.

@@ -75,7 +75,8 @@ impl PlannedImage {
         recipe: Recipe,
     ) -> Result<Self> {
         let limit = processor.options().limits.image.max_image_pixels;
-        if let Some(size) = recipe.sizes(picture.size).find(|size| size.area() > limit) {
+        let sizes = recipe.sizes(picture.size, processor.profile());
+        if let Some(&size) = sizes.iter().find(|size| size.area() > limit) {
             return Err(picture.refuse(ImageError::TooLargeOnTheWay { size, limit }));
         }
         let mut runs = Vec::new();

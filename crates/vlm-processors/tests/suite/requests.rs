@@ -284,6 +284,16 @@ fn each_limit_refuses_and_says_how_to_raise_it() {
 }
 
 #[test]
+fn the_size_between_two_passes_counts_as_pixels() {
+    // Stretched to a tile's width before its height shrinks, this would take minutes.
+    let sliver = [Request::user([Part::image(Size::new(1, 200_000_000))])];
+    assert_refused(
+        processor("llava-next", |_| ()).plan(&sliver),
+        &["x200000000", "raise max_image_pixels"],
+    );
+}
+
+#[test]
 fn another_template_is_checked_afresh() {
     let (own, chat) = (processor("qwen2-vl", |_| ()), request(user("Hi".into())));
     assert!(own.render(&chat).is_ok());
