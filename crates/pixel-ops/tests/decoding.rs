@@ -262,6 +262,11 @@ fn each_limit_is_named_with_both_numbers() {
             limited(|limits| limits.max_image_pixels = 398),
             &over("399 pixels", 398, "max_image_pixels"),
         );
+        refused(
+            &bytes,
+            limited(|limits| limits.max_image_side = 20),
+            &over("21 pixels on a side", 20, "max_image_side"),
+        );
         let message = over(&format!("{len} bytes"), len - 1, "max_image_bytes");
         refused(
             &bytes,

@@ -152,6 +152,7 @@ impl Limits {
     /// The names that [`Self::set`] takes, which are those that refusals mention.
     pub const NAMES: &[&str] = &[
         "max_image_pixels",
+        "max_image_side",
         "max_image_bytes",
         "max_scans",
         "max_metadata_bytes",
@@ -165,6 +166,7 @@ impl Limits {
     pub fn set(&mut self, name: &str, value: u64) -> Result<()> {
         match name {
             "max_image_pixels" => self.image.max_image_pixels = value,
+            "max_image_side" => self.image.max_image_side = value,
             "max_image_bytes" => self.image.max_image_bytes = value,
             "max_scans" => self.image.max_scans = value.try_into().unwrap_or(u32::MAX),
             "max_metadata_bytes" => self.image.max_metadata_bytes = value,

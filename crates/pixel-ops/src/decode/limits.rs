@@ -6,6 +6,9 @@ use crate::{Error, Size};
 pub struct Limits {
     /// Width times height. The default is 2^28.
     pub max_image_pixels: u64,
+    /// The width or the height. Resampling takes some 70 bytes for each pixel along a side, so a
+    /// sliver costs far more than its area says. The default is 2^20.
+    pub max_image_side: u64,
     /// The length of the file. The default is 256 MiB.
     pub max_image_bytes: u64,
     /// The scans of a JPEG, each of which costs a pass over the picture. The default is 500.
@@ -18,6 +21,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             max_image_pixels: 1 << 28,
+            max_image_side: 1 << 20,
             max_image_bytes: 256 << 20,
             max_scans: 500,
             max_metadata_bytes: 64 << 20,
@@ -26,13 +30,20 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// Refuses a picture of more than `max_image_pixels`, for one that does not come from a file.
+    /// Applies `max_image_pixels` and `max_image_side`, also to a picture that is in no file.
     pub fn check_pixels(&self, size: Size) -> Result<(), Error> {
         check(
             "max_image_pixels",
             "pixels",
             size.area(),
             self.max_image_pixels,
+        )?;
+        let side = size.width.max(size.height).into();
+        check(
+            "max_image_side",
+            "pixels on a side",
+            side,
+            self.max_image_side,
         )
     }
 

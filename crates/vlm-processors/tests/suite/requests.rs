@@ -256,6 +256,7 @@ fn each_limit_refuses_and_says_how_to_raise_it() {
     ))];
     for (name, limit) in [
         ("max_image_pixels", 4000),
+        ("max_image_side", 50),
         ("max_image_bytes", 100),
         ("max_scans", 0),
         ("max_images", 1),
