@@ -61,6 +61,10 @@ fn run(mut input: Unstructured) -> Result<()> {
     let (size, view) = (size(&mut input)?, view(&mut input)?);
     let filter = *input.choose(&[Filter::Bilinear, Filter::Bicubic, Filter::Lanczos])?;
     let profile = *input.choose(&[Profile::Torchvision, Profile::Pillow, Profile::Pillow12])?;
+    // A thin picture stretched the other way would take the time of thousands of other inputs.
+    if profile.between_passes(size, view.resized).area() > 30_000 {
+        return Ok(());
+    }
     let fractions = |bytes: [u8; 3]| bytes.map(|byte| (f64::from(byte) + 1.0) / 257.0);
     let mean_std: Option<([u8; 3], [u8; 3])> = input.arbitrary()?;
     let mut steps = Normalise::default();
