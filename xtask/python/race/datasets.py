@@ -30,7 +30,7 @@ from .tabular import run
 RACE_ROWS = 20_000
 MEMORY_ROWS = (10_000, 100_000)
 BATCH_ROWS = 256
-ROUNDS = 3
+ROUNDS = 9
 TEXT = (
     "The picture shows a narrow street after rain, with two bicycles leaning against a brick wall "
     "and a woman in a yellow coat who is reading the menu outside a small restaurant. Behind her, "
