@@ -3,6 +3,7 @@
 mod batch;
 mod dtype;
 mod encoding;
+mod error_kind;
 mod offset;
 mod safetensors_file;
 mod side;
@@ -14,6 +15,7 @@ pub use encoding::{
     ColumnError, Encoding, OffsetError, PadError, PadTo, Padding, Token, Truncation,
     TruncationError, TruncationStrategy,
 };
+pub use error_kind::ErrorKind;
 pub use offset::{ByteOffset, CharOffset, Offset};
 pub use side::{ParseSideError, Side};
 pub use tensor::{Element, Tensor};

@@ -18,8 +18,7 @@ const EXTRA: &str = "extra_special_tokens";
 const ADDITIONAL: &str = "additional_special_tokens";
 
 /// The parts that every tokenizer has, in the order in which new tokens for them get their ids.
-/// transformers hands them to every template.
-pub(crate) const PARTS: [&str; 7] = [
+const PARTS: [&str; 7] = [
     "bos_token",
     "eos_token",
     "unk_token",

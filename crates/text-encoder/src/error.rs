@@ -2,6 +2,8 @@
 
 use std::{io, path::PathBuf};
 
+use encoding_core::ErrorKind;
+
 /// Why a tokenizer could not be loaded, or a text could not be encoded or decoded.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -12,6 +14,7 @@ pub enum Error {
         /// The file or folder.
         path: PathBuf,
         /// What the system said.
+        #[source]
         cause: io::Error,
     },
     /// The folder holds no vocabulary.
@@ -97,10 +100,10 @@ pub enum Error {
         /// The room there is.
         slots: usize,
     },
-    /// The chat template does not parse, failed, or raised an exception of its own.
+    /// The chat template does not parse, or failed.
     #[error("chat template: {reason}")]
     Template {
-        /// The template's or the engine's message, with the line.
+        /// The engine's message, with the line.
         reason: String,
     },
     /// The chat template worked or wrote more than it may.
@@ -109,9 +112,39 @@ pub enum Error {
         /// The limit in force.
         limit: u64,
     },
+    /// The chat template refused the chat, with `raise_exception`.
+    #[error("chat template: {reason}")]
+    #[non_exhaustive]
+    Raised {
+        /// The template's message, with the line.
+        reason: String,
+    },
 }
 
 impl Error {
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Read { .. }
+            | Self::NoVocabulary { .. }
+            | Self::Malformed { .. }
+            | Self::Template { .. } => ErrorKind::Model,
+            Self::NotSpecial { .. } | Self::NoImageSlots => ErrorKind::Option,
+            Self::TemplateLimit { .. } => ErrorKind::Limit("max_template_steps"),
+            Self::Disallowed { .. }
+            | Self::Unspellable { .. }
+            | Self::Engine { .. }
+            | Self::PostProcess(_)
+            | Self::UnknownId { .. }
+            | Self::InvalidUtf8 { .. }
+            | Self::UnclosedImage
+            | Self::SpecialInImage { .. }
+            | Self::NotAPathByte { .. }
+            | Self::ImagePathTooLong { .. }
+            | Self::Raised { .. } => ErrorKind::Request,
+        }
+    }
+
     pub(crate) fn engine(reason: impl ToString) -> Self {
         Self::Engine {
             reason: reason.to_string(),

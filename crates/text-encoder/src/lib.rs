@@ -17,7 +17,9 @@ mod template;
 mod tokenizer;
 mod vocabulary;
 
-pub use encoding_core::{ByteOffset, CharOffset, Encoding, Side, Truncation, TruncationStrategy};
+pub use encoding_core::{
+    ByteOffset, CharOffset, Encoding, ErrorKind, Side, Truncation, TruncationStrategy,
+};
 pub use postproc;
 
 pub use crate::{

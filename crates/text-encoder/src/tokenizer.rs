@@ -83,6 +83,12 @@ impl Tokenizer {
         self.0.named.get(name).map(String::as_str)
     }
 
+    /// Each part that a token plays, with that token.
+    pub(crate) fn named_tokens(&self) -> impl Iterator<Item = (&str, &str)> {
+        let named = self.0.named.iter();
+        named.map(|(name, token)| (name.as_str(), token.as_str()))
+    }
+
     /// The id of the token that plays a part.
     pub fn named_id(&self, name: &str) -> Option<u32> {
         self.token_to_id(self.named_token(name)?)

@@ -19,7 +19,6 @@ use serde_json::{Map, Value as Json};
 pub(crate) use self::python::is_space;
 use crate::{
     Prompt, Shield, Tokenizer,
-    config::PARTS,
     error::{Error, Result},
     marks,
 };
@@ -87,10 +86,8 @@ impl ChatTemplate {
         builtins::install(&mut environment);
         environment.add_filter("generation", |text: Value| text);
         environment.add_global("token_boundary", marks::CUT.to_string());
-        for name in PARTS {
-            if let Some(token) = tokenizer.named_token(name) {
-                environment.add_global(name, token);
-            }
+        for (name, token) in tokenizer.named_tokens() {
+            environment.add_global(name.to_owned(), token);
         }
         environment
             .add_template_owned(NAME, rewritten.into_owned())
