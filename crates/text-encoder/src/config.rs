@@ -6,7 +6,7 @@ use encoding_core::Side;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{Folder, added::AddedToken, error::Result};
+use crate::{Folder, added::AddedToken, class::Class, error::Result};
 
 pub(crate) const FILE: &str = "tokenizer_config.json";
 pub(crate) const MODEL_FILE: &str = "config.json";
@@ -28,47 +28,11 @@ const PARTS: [&str; 7] = [
     "mask_token",
 ];
 
-/// What a transformers class assumes where the files are silent.
-#[derive(Default)]
-struct Class {
-    padding_side: Side,
-    named: &'static [(&'static str, &'static str)],
-}
-
-impl Class {
-    /// The class that `AutoTokenizer` picks. For some model types it overrules the declared one.
-    fn of(declared: Option<&str>, model_type: Option<&str>) -> Self {
-        const END: &str = "<|endoftext|>";
-        let declared = declared.map(|class| class.trim_end_matches("Fast"));
-        match (model_type.unwrap_or_default(), declared) {
-            ("llava" | "llava_next" | "vipllava" | "smolvlm", _) => Self::default(),
-            ("qwen2" | "qwen3_5" | "qwen3_5_moe", _)
-            | ("qwen2_vl" | "qwen2_5_vl" | "qwen3_vl" | "qwen3_vl_moe", None)
-            | (_, Some("Qwen2Tokenizer" | "Qwen3_5Tokenizer")) => Self {
-                padding_side: Side::Right,
-                named: &[("eos_token", END), ("unk_token", END), ("pad_token", END)],
-            },
-            ("gpt2", None) | (_, Some("GPT2Tokenizer")) => Self {
-                padding_side: Side::Right,
-                named: &[("bos_token", END), ("eos_token", END), ("unk_token", END)],
-            },
-            (_, Some("LlamaTokenizer")) => Self {
-                padding_side: Side::Left,
-                named: &[
-                    ("bos_token", "<s>"),
-                    ("eos_token", "</s>"),
-                    ("unk_token", "<unk>"),
-                ],
-            },
-            _ => Self::default(),
-        }
-    }
-}
-
 #[derive(Default, Deserialize)]
 struct File {
     tokenizer_class: Option<String>,
     padding_side: Option<Side>,
+    truncation_side: Option<Side>,
     added_tokens_decoder: Option<BTreeMap<u32, AddedToken>>,
     #[serde(flatten)]
     rest: Map<String, Value>,
@@ -91,16 +55,19 @@ pub(crate) struct Config {
     pub padding_side: Option<Side>,
     /// The side if neither this config nor `tokenizer.json` gives one.
     pub class_padding_side: Side,
+    pub truncation_side: Side,
+    pub model_max_length: Option<usize>,
 }
 
 impl Config {
-    pub fn read(folder: &Folder) -> Result<Self> {
+    /// `vocabulary` is the text of `tokenizer.json`, if there is one.
+    pub fn read(folder: &Folder, vocabulary: Option<&str>) -> Result<Self> {
         let mut file: File = folder.json(FILE)?.unwrap_or_default();
-        // Python writes `Infinity` into some models' configs. None of those types is known here.
         let model: ModelFile = folder.json(MODEL_FILE).ok().flatten().unwrap_or_default();
         let class = Class::of(
             file.tokenizer_class.or(model.tokenizer_class).as_deref(),
             model.model_type.as_deref(),
+            || vocabulary.is_some_and(|json| json.contains("\"ByteLevel\"")),
         );
         let mut listed = list(&file.rest, EXTRA)
             .filter(|tokens| !tokens.is_empty())
@@ -144,8 +111,17 @@ impl Config {
                 .collect(),
             padding_side: file.padding_side,
             class_padding_side: class.padding_side,
+            truncation_side: file.truncation_side.unwrap_or(Side::Right),
+            model_max_length: model_max_length(&file.rest),
         })
     }
+}
+
+/// transformers saves a length of 10^30 to say that there is none.
+fn model_max_length(keys: &Map<String, Value>) -> Option<usize> {
+    let length = keys.get("model_max_length").or(keys.get("max_len"))?;
+    let length = length.as_f64().filter(|n| (1.0..1e19).contains(n))?;
+    Some(length as usize)
 }
 
 /// The tokens that play a part: the usual parts first, then the model's own.

@@ -2,11 +2,13 @@
 
 use std::{
     borrow::Cow,
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs, io,
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
+use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
@@ -68,10 +70,38 @@ impl Folder {
     }
 
     /// A JSON file, parsed, or `None` if there is no such file.
+    ///
+    /// The `Infinity` and `NaN` that Python writes into some configs are read as `null`.
     pub fn json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        let parse =
-            |text: Cow<'_, str>| serde_json::from_str(&text).map_err(|e| self.malformed(name, e));
+        static NOT_FINITE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"("(?:\\.|[^"\\])*")|-?Infinity|NaN"#).expect("a valid pattern")
+        });
+        let parse = |text: Cow<'_, str>| {
+            serde_json::from_str(&text).or_else(|_| {
+                let finite = NOT_FINITE.replace_all(&text, |found: &Captures| {
+                    found.get(1).map_or("null", |text| text.as_str()).to_owned()
+                });
+                serde_json::from_str(&finite).map_err(|error| self.malformed(name, error))
+            })
+        };
         self.text(name)?.map(parse).transpose()
+    }
+
+    /// The files in `subfolder`, sorted, by the names that [`Self::text`] takes.
+    pub fn files_in(&self, subfolder: &str) -> Result<Vec<String>> {
+        let prefix = format!("{subfolder}/");
+        if let Some(files) = &self.carried {
+            let inside = files.keys().filter(|name| name.starts_with(&prefix));
+            return Ok(inside.cloned().collect());
+        }
+        let path = self.path.join(subfolder);
+        let name = |entry: fs::DirEntry| format!("{prefix}{}", entry.file_name().display());
+        let list = || fs::read_dir(&path)?.map(|entry| entry.map(name)).collect();
+        match list() {
+            Ok::<BTreeSet<_>, io::Error>(names) => Ok(Vec::from_iter(names)),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+            Err(cause) => Err(Error::Read { path, cause }),
+        }
     }
 
     pub(crate) fn malformed(&self, name: &str, reason: impl ToString) -> Error {

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod added;
+mod class;
 mod config;
 mod decode;
 mod encode;

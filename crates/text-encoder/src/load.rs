@@ -35,8 +35,9 @@ impl Tokenizer {
 
     /// Loads `tokenizer.json`, else Qwen-VL's `qwen.tiktoken`, with `tokenizer_config.json`.
     pub fn from_folder(folder: &Folder) -> Result<Self> {
-        let config = Config::read(folder)?;
-        let parts = if let Some(json) = folder.text(JSON_FILE)? {
+        let json = folder.text(JSON_FILE)?;
+        let config = Config::read(folder, json.as_deref())?;
+        let parts = if let Some(json) = json {
             let file =
                 TokenizerJson::parse(&json).map_err(|why| folder.malformed(JSON_FILE, why))?;
             from_json(file, config)?
@@ -132,6 +133,8 @@ fn assemble(engine: Box<dyn Engine>, added: AddedVocabulary, config: Config) -> 
         frame: Default::default(),
         named: config.named,
         padding_side: config.padding_side.unwrap_or(config.class_padding_side),
+        truncation_side: config.truncation_side,
+        model_max_length: config.model_max_length,
         saved: Saved::default(),
         image_tags: None,
     })

@@ -88,6 +88,36 @@ impl Prompt {
             && !self.is_typed(at..at + token.len())
     }
 
+    /// The prompt with other text in some byte ranges, which are in order and do not overlap. The
+    /// new text is as the template's: every special token in it counts.
+    ///
+    /// # Panics
+    ///
+    /// If the ranges are out of order or not on character boundaries.
+    #[doc(hidden)]
+    pub fn with_replacements(&self, replacements: &[(Range<usize>, &str)]) -> Self {
+        let (mut text, mut ends) = (String::with_capacity(self.text.len()), vec![(0, 0)]);
+        let mut done = 0;
+        for (range, replacement) in replacements {
+            text.extend([&self.text[done..range.start], replacement]);
+            done = range.end;
+            ends.push((done, text.len()));
+        }
+        text.push_str(&self.text[done..]);
+        let moved = |&at: &usize| {
+            let (old, new) = ends[ends.partition_point(|&(old, _)| old <= at) - 1];
+            at - old + new
+        };
+        let generated = self.generated.iter();
+        Self {
+            text,
+            shield: self.shield.clone(),
+            typed: self.typed.iter().map(moved).collect(),
+            cuts: self.cuts.iter().map(moved).collect(),
+            generated: generated.map(|at| moved(&at.start)..moved(&at.end)).collect(),
+        }
+    }
+
     fn is_typed(&self, range: Range<usize>) -> bool {
         let next = self.typed.partition_point(|&end| end <= range.start);
         self.typed.get(next).is_some_and(|&end| end <= range.end)

@@ -24,6 +24,8 @@ pub(crate) struct Parts {
     pub frame: [Vec<u32>; 2],
     pub named: BTreeMap<String, String>,
     pub padding_side: Side,
+    pub truncation_side: Side,
+    pub model_max_length: Option<usize>,
     pub saved: Saved,
     pub image_tags: Option<ImageTags>,
 }
@@ -99,9 +101,25 @@ impl Tokenizer {
         self.0.padding_side
     }
 
+    /// The end at which transformers truncates for this model.
+    pub fn truncation_side(&self) -> Side {
+        self.0.truncation_side
+    }
+
+    /// The length that transformers truncates or pads to if it is given none. It is never applied.
+    pub fn model_max_length(&self) -> Option<usize> {
+        self.0.model_max_length
+    }
+
     /// What adds the special tokens around a text, if anything does.
     pub fn post_processor(&self) -> Option<&PostProcessor> {
         self.0.post_processor.as_ref()
+    }
+
+    /// Whether the post-processor adds a token at that end of a single text.
+    #[doc(hidden)]
+    pub fn adds_tokens_at(&self, side: Side) -> bool {
+        !self.0.frame[usize::from(side == Side::Right)].is_empty()
     }
 
     /// The truncation and padding that `tokenizer.json` was saved with.

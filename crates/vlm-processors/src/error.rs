@@ -2,6 +2,8 @@
 
 use std::{io, path::PathBuf};
 
+use encoding_core::ErrorKind;
+
 use crate::geometry::{self, Size};
 
 /// Why a model folder or a request is refused. Indices count from 0, as in the request's JSON.
@@ -59,7 +61,7 @@ pub enum Error {
     },
     /// A request is not JSON, or not UTF-8.
     #[error("not valid JSON in UTF-8: {0}")]
-    Json(serde_json::Error),
+    Json(#[source] serde_json::Error),
     /// A request is not of the documented form.
     #[error("{at} {problem}")]
     Request {
@@ -92,6 +94,7 @@ pub enum Error {
         /// Its path or URL, else its number.
         name: String,
         /// Why not.
+        #[source]
         cause: ImageError,
     },
     /// A row is longer than the budget, after whatever the overflow policy could do.
@@ -147,7 +150,44 @@ pub enum Error {
         /// Which.
         index: usize,
         /// Why.
+        #[source]
         cause: Box<Error>,
+    },
+    /// A row's text marks places for more or fewer images than its column lists.
+    #[error(
+        "images has {images} pictures but {markers} image parts or <image> markers stand for one"
+    )]
+    #[non_exhaustive]
+    MarkerCount {
+        /// The `<image>` markers, and the image parts that name no image.
+        markers: usize,
+        /// The entries of `image` or `images`.
+        images: usize,
+    },
+    /// The chat template takes other chats, and fails on a part of this one.
+    #[error("the chat template cannot take {at}: {problem}")]
+    #[non_exhaustive]
+    Unrenderable {
+        /// The part, such as `messages[0].content[1]`.
+        at: String,
+        /// What about it.
+        problem: String,
+        /// How the template failed.
+        #[source]
+        cause: text_encoder::Error,
+    },
+    /// Truncating a row would do more than shorten its text.
+    #[error(
+        "cutting {tokens} tokens to the max_length of {max_length} would {harm}; use max_tokens with overflow instead"
+    )]
+    #[non_exhaustive]
+    Truncation {
+        /// The length of the row.
+        tokens: usize,
+        /// The length asked for.
+        max_length: usize,
+        /// What else it would do.
+        harm: String,
     },
 }
 
@@ -159,13 +199,13 @@ pub enum ImageError {
     #[error("a request may name files and URLs only if the processor has a media source")]
     NoMediaSource,
     /// It could not be read or fetched.
-    #[error(transparent)]
+    #[error("{0}")]
     Read(#[from] io::Error),
     /// It is damaged, of an unknown format, or over a limit.
-    #[error(transparent)]
+    #[error("{0}")]
     Pixels(#[from] pixel_ops::Error),
     /// The model takes no picture of its size.
-    #[error(transparent)]
+    #[error("{0}")]
     Geometry(#[from] geometry::Error),
     /// On its way to the model's size it would be larger than any picture may be.
     #[error(
@@ -191,6 +231,40 @@ pub enum ImageError {
 }
 
 impl Error {
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Text(cause) => cause.kind(),
+            Self::Image { cause, .. } => cause.kind(),
+            Self::InBatch { cause, .. } => cause.kind(),
+            Self::Setting { key, .. } if key == SAVED_BUDGET => ErrorKind::Budget,
+            Self::UnknownFamily { .. }
+            | Self::Setting { .. }
+            | Self::Disagreement { .. }
+            | Self::NoTemplate { .. } => ErrorKind::Model,
+            Self::Option { .. } | Self::BufferLength { .. } => ErrorKind::Option,
+            Self::Json(_)
+            | Self::Request { .. }
+            | Self::LeftOut { .. }
+            | Self::PlaceholderCount { .. }
+            | Self::MarkerCount { .. }
+            | Self::Unrenderable { .. }
+            | Self::NothingToLearn
+            | Self::TurnNotFound { .. } => ErrorKind::Request,
+            Self::OverBudget { .. } | Self::Truncation { .. } => ErrorKind::Budget,
+            Self::Limit { name, .. } => ErrorKind::Limit(name),
+            Self::OutOfMemory { .. } => ErrorKind::System,
+        }
+    }
+
+    /// The index of the request at fault, if the call had several.
+    pub fn index(&self) -> Option<usize> {
+        match self {
+            Self::InBatch { index, .. } => Some(*index),
+            _ => None,
+        }
+    }
+
     pub(crate) fn request(at: impl Into<String>, problem: impl Into<String>) -> Self {
         Self::Request {
             at: at.into(),
@@ -199,7 +273,8 @@ impl Error {
     }
 
     /// Names the request at fault, if there are several.
-    pub(crate) fn in_batch(self, index: usize, of: usize) -> Self {
+    #[doc(hidden)]
+    pub fn in_batch(self, index: usize, of: usize) -> Self {
         if of > 1 {
             Self::InBatch {
                 index,
@@ -210,5 +285,41 @@ impl Error {
         }
     }
 }
+
+impl ImageError {
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        use {io::ErrorKind as Io, pixel_ops::Error as Pixels};
+        match self {
+            Self::Read(cause) => match cause.kind() {
+                Io::FileTooLarge => ErrorKind::Limit("max_image_bytes"),
+                Io::OutOfMemory => ErrorKind::System,
+                Io::TimedOut
+                | Io::ConnectionRefused
+                | Io::ConnectionReset
+                | Io::ConnectionAborted
+                | Io::NotConnected
+                | Io::HostUnreachable
+                | Io::NetworkUnreachable
+                | Io::NetworkDown => ErrorKind::Network,
+                _ => ErrorKind::Media,
+            },
+            Self::Pixels(Pixels::Limit { field, .. }) => ErrorKind::Limit(field),
+            Self::Pixels(Pixels::OutOfMemory { .. }) => ErrorKind::System,
+            // A plan makes the views and the buffers.
+            Self::Pixels(Pixels::OutputLength { .. } | Pixels::Layout { .. }) => {
+                ErrorKind::Internal
+            }
+            Self::TooLargeOnTheWay { .. } => ErrorKind::Limit("max_image_pixels"),
+            Self::NoPixels => ErrorKind::Request,
+            Self::NoMediaSource | Self::Pixels(_) | Self::Geometry(_) | Self::Changed { .. } => {
+                ErrorKind::Media
+            }
+        }
+    }
+}
+
+/// The setting by which a tokenizer's files bound the length of a row.
+pub(crate) const SAVED_BUDGET: &str = "max_length";
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use encoding_core::Side;
+use encoding_core::{Dtype, Side};
 use pixel_ops::{Alpha, Profile};
 use strum::{Display, EnumString, VariantNames};
 use text_encoder::{RenderOptions, Specials};
@@ -25,11 +25,12 @@ pub enum PixelType {
 }
 
 impl PixelType {
-    pub(crate) fn bytes(self) -> u64 {
+    pub(crate) fn dtype(self) -> Dtype {
         match self {
-            Self::F32 => 4,
-            Self::Bf16 | Self::F16 => 2,
-            Self::U8 => 1,
+            Self::F32 => Dtype::F32,
+            Self::Bf16 => Dtype::Bf16,
+            Self::F16 => Dtype::F16,
+            Self::U8 => Dtype::U8,
         }
     }
 }
@@ -104,6 +105,8 @@ pub struct Options {
     pub pad_to: Option<usize>,
     /// Pads rows to a multiple of this length.
     pub pad_to_multiple_of: Option<NonZeroUsize>,
+    /// The token to pad with. By default the tokenizer's; many text-only models have none.
+    pub pad_token: Option<String>,
     /// The special tokens that count when a request holds them. Grounding markers always do.
     pub allow_special: Specials,
     /// The most tokens that a row may have, before padding.
@@ -118,6 +121,56 @@ pub struct Options {
     pub threads: Option<NonZeroUsize>,
     /// What a request may cost.
     pub limits: Limits,
+}
+
+impl Options {
+    /// Each option that is set and can change a tensor, by its name, as text.
+    #[doc(hidden)]
+    pub fn settings(&self) -> impl Iterator<Item = (&'static str, String)> {
+        fn text(value: Option<impl ToString>) -> Option<String> {
+            value.map(|value| value.to_string())
+        }
+        // There is no `..`, so that a new option does not compile until it is listed or left out.
+        let Self {
+            dtype,
+            resampler,
+            alpha,
+            pixels: PixelRange { min, max },
+            padding_side,
+            pad_to,
+            pad_to_multiple_of,
+            pad_token,
+            allow_special,
+            max_tokens,
+            overflow,
+            labels,
+            positions,
+            threads: _,
+            limits: _,
+        } = self.clone();
+        let allow_special = match allow_special {
+            Specials::None => None,
+            Specials::All => Some("all".into()),
+            Specials::Only(tokens) => Some(Vec::from_iter(tokens).join(",")),
+        };
+        let settings = [
+            ("dtype", text(dtype)),
+            ("resampler", text(resampler)),
+            ("alpha", text(Some(alpha))),
+            ("min_pixels", text(min)),
+            ("max_pixels", text(max)),
+            ("padding_side", text(padding_side)),
+            ("pad_to", text(pad_to)),
+            ("pad_to_multiple_of", text(pad_to_multiple_of)),
+            ("pad_token", pad_token),
+            ("allow_special", allow_special),
+            ("max_tokens", text(max_tokens)),
+            ("overflow", text(Some(overflow))),
+            ("labels", text(Some(labels))),
+            ("positions", text(Some(positions))),
+        ];
+        (settings.into_iter()).filter_map(|(name, value)| Some((name, value?)))
+    }
 }
 
 /// What a request may cost. Each is checked before the memory is taken.

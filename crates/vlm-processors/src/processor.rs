@@ -1,4 +1,4 @@
-//! The processor: a model, the caller's options, and the calls that start work.
+//! The processor: a model, and the caller's options for it.
 
 use std::{
     num::NonZeroUsize,
@@ -6,17 +6,15 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use encoding_core::Batch;
 use pixel_ops::Profile;
 use text_encoder::{ChatTemplate, Folder, Shield, Tokenizer};
 
 use crate::{
-    ImagePart, MediaSource, Options, Overflow, PixelType, Plan, Request,
-    chat::{Chat, Template},
+    MediaSource, Options, Overflow, PixelType,
+    chat::Templates,
     error::{Error, Result},
+    family::{Kind, Unscaled, Vision},
     model::{self, Model},
-    parallel,
-    plan::Row,
 };
 
 /// Turns requests into the tensors that one model takes.
@@ -25,7 +23,7 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Processor {
     pub(crate) model: Arc<Model>,
-    pub(crate) template: Option<Arc<Template>>,
+    pub(crate) templates: Templates,
     pub(crate) shield: Shield,
     pub(crate) media: Option<Arc<dyn MediaSource>>,
     options: Arc<Options>,
@@ -39,6 +37,14 @@ impl Processor {
             .chain(Tokenizer::FILES.iter().copied())
     }
 
+    /// Those names, and the names of the additional chat templates that `folder` has.
+    #[doc(hidden)]
+    pub fn files_of(folder: &Folder) -> Result<Vec<String>> {
+        let additional = model::templates::additional_files(folder)?.into_iter();
+        let usual = Self::files().map(String::from);
+        Ok(usual.chain(additional.map(|(_, file)| file)).collect())
+    }
+
     /// Loads the model folder at `path`, with the default options.
     pub fn from_path(path: impl Into<PathBuf>) -> Result<Self> {
         Self::from_folder(&Folder::open(path)?)
@@ -46,13 +52,13 @@ impl Processor {
 
     /// Loads a model folder, with the default options.
     pub fn from_folder(folder: &Folder) -> Result<Self> {
-        let (model, options) = (Model::load(folder)?, Options::default());
+        Self::new(Model::load(folder)?)
+    }
+
+    pub(crate) fn new(model: Model) -> Result<Self> {
+        let options = Options::default();
         Ok(Self {
-            template: model
-                .template
-                .as_ref()
-                .map(|source| Template::new(source, &model.tokenizer))
-                .transpose()?,
+            templates: Templates::of(&model)?,
             shield: shield(&model, &options)?,
             model: model.into(),
             media: None,
@@ -62,13 +68,21 @@ impl Processor {
 
     /// The same model with other options. This is cheap enough to do for each request.
     pub fn with_options(&self, options: Options) -> Result<Self> {
-        if let Some((name, problem)) = options.pixels.fault(self.model.spec.has_pixel_range) {
+        if let Some((name, problem)) = options.pixels.fault(self.model.spec.takes_pixel_range) {
             return Err(Error::Option { name, problem });
         }
         if options.overflow != Overflow::Error && options.max_tokens.is_none() {
             return Err(Error::Option {
                 name: "overflow",
                 problem: format!("{} needs max_tokens", options.overflow),
+            });
+        }
+        if let Some(token) = &options.pad_token
+            && self.tokenizer().token_to_id(token).is_none()
+        {
+            return Err(Error::Option {
+                name: "pad_token",
+                problem: format!("{token:?} is not in the vocabulary"),
             });
         }
         let shield = match options.allow_special == self.options.allow_special {
@@ -90,17 +104,31 @@ impl Processor {
         }
     }
 
-    /// The same processor with another chat template, given as Jinja source.
+    /// The same processor with another chat template: Jinja source, or the name of one of the
+    /// model's own.
     pub fn with_template(&self, source: &str) -> Result<Self> {
         Ok(Self {
-            template: Some(Template::new(source, self.tokenizer())?),
+            templates: Templates::one(source, &self.model)?,
             ..self.clone()
         })
     }
 
-    /// The chat template in force, if there is one.
+    /// The chat template in force, if there is one. A request with tools may get the model's
+    /// `tool_use` template instead.
     pub fn template(&self) -> Option<&ChatTemplate> {
-        self.template.as_ref().map(|template| &template.compiled)
+        self.templates.default.as_ref().map(|it| &it.compiled)
+    }
+
+    /// Every template that a request can get.
+    #[doc(hidden)]
+    pub fn templates(&self) -> impl Iterator<Item = &ChatTemplate> {
+        let Templates { default, tool_use } = &self.templates;
+        default.iter().chain(tool_use).map(|it| &it.compiled)
+    }
+
+    /// The names of the model's own chat templates.
+    pub fn template_names(&self) -> impl Iterator<Item = &str> {
+        self.model.templates.keys().map(String::as_str)
     }
 
     /// What opens the files and URLs that requests name, if anything does.
@@ -123,49 +151,10 @@ impl Processor {
         self.model.spec.name
     }
 
-    /// The placeholder that stands for an image in a prompt.
+    /// The placeholder that stands for an image in a prompt. It is empty for a text-only model.
     pub fn image_token(&self) -> &str {
-        &self.model.image_token
-    }
-
-    /// The tensors for `requests`, one padded row each.
-    pub fn encode(&self, requests: &[Request]) -> Result<Batch> {
-        self.plan(requests)?.encode()
-    }
-
-    /// Everything about the tensors for `requests` but the pixels, from the images' headers alone.
-    pub fn plan(&self, requests: &[Request]) -> Result<Plan> {
-        let plan_row = |(index, request)| {
-            Row::of_chat(self, request).map_err(|e| e.in_batch(index, requests.len()))
-        };
-        Plan::new(
-            self,
-            parallel::try_map(requests.iter().enumerate(), self.threads(), plan_row)?,
-        )
-    }
-
-    /// The prompt for a request as text, with one placeholder for each image.
-    ///
-    /// The text no longer knows which special tokens a user typed, so it is for reading, or for
-    /// requests that the caller trusts.
-    pub fn render(&self, request: &Request) -> Result<String> {
-        Ok(Chat::new(self, request)?.checked_prompt()?.0.text().into())
-    }
-
-    /// Plans finished prompts, in which every special token counts.
-    ///
-    /// The placeholders take the images in order, whichever prompt they are in. The images come in
-    /// groups because LLaVA-OneVision tiles only one that is alone in its group.
-    pub fn plan_prompts(
-        &self,
-        prompts: &[&str],
-        images: &[Vec<ImagePart>],
-        add_special_tokens: bool,
-    ) -> Result<Plan> {
-        Plan::new(
-            self,
-            Row::of_prompts(self, prompts, images, add_special_tokens)?,
-        )
+        let images = self.model.modality(Kind::Image);
+        images.map_or("", |images| &images.placeholder)
     }
 
     /// The most threads that a call uses.
@@ -179,24 +168,30 @@ impl Processor {
         self.options.resampler.unwrap_or(self.model.spec.profile)
     }
 
-    pub(crate) fn pixel_type(&self) -> PixelType {
-        let normalise = &self.model.vision.normalise;
-        // Padding with a mask makes floats in transformers, and so does cutting patches in NumPy.
-        let is_cast = self.model.vision.stacking.has_mask()
-            || self.model.spec.has_pixel_range && self.profile() != Profile::Torchvision;
-        let stays_bytes = normalise.rescale.is_none() && normalise.mean_std.is_none() && !is_cast;
-        self.options.dtype.unwrap_or(if stays_bytes {
-            PixelType::U8
-        } else {
-            PixelType::F32
+    pub(crate) fn pixel_type(&self, vision: &Vision) -> PixelType {
+        let is_scaled = vision.normalise.rescale.is_some() || vision.normalise.mean_std.is_some();
+        self.options.dtype.unwrap_or(match vision.unscaled {
+            _ if is_scaled => PixelType::F32,
+            Unscaled::Floats => PixelType::F32,
+            Unscaled::FloatsFromPillow if self.profile() != Profile::Torchvision => PixelType::F32,
+            Unscaled::FloatsFromPillow | Unscaled::Bytes => PixelType::U8,
         })
+    }
+
+    pub(crate) fn pad_id(&self) -> Option<u32> {
+        let tokenizer = self.tokenizer();
+        let token = self.options.pad_token.as_deref();
+        tokenizer.token_to_id(token.or(tokenizer.named_token("pad_token"))?)
     }
 }
 
 fn shield(model: &Model, options: &Options) -> Result<Shield> {
     options.allow_special.check(&model.tokenizer)?;
+    let stands_for_items = |token: &str| {
+        (model.modalities.iter()).any(|it| it.placeholder == token || it.fill_token == token)
+    };
     Ok(Shield::new(&model.tokenizer, |token, special| {
-        (special || token == model.image_token)
+        (special || stands_for_items(token))
             && !model.spec.grounding_tokens.contains(&token)
             && !options.allow_special.contains(token)
     })?)

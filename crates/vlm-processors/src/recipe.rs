@@ -26,12 +26,12 @@ impl Step {
     }
 }
 
-/// A piece of what replaces an image's placeholder.
+/// A piece of what replaces an item's placeholder.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Run {
-    /// This many image tokens.
-    Image(u64),
-    /// Markers between them, as text.
+    /// The fill token, this many times.
+    Fill(u64),
+    /// Markers. They are tokenized with the prompt, so they may merge with the text around them.
     Text(String),
 }
 
@@ -51,7 +51,7 @@ impl Recipe {
         Self {
             steps: Vec::new(),
             views: views.into(),
-            tokens: vec![Run::Image(tokens)],
+            tokens: vec![Run::Fill(tokens)],
             declared: None,
         }
     }
@@ -62,6 +62,20 @@ impl Recipe {
             .iter()
             .max_by_key(|view| view.canvas.area())
             .expect("a recipe has a view")
+    }
+
+    /// The columns and rows of the main view's tiles or tokens.
+    pub fn grid(&self) -> Size {
+        let (canvas, cell) = (self.main_view().canvas, cell(self.main_view()));
+        Size::new(canvas.width / cell.width, canvas.height / cell.height)
+    }
+
+    /// The length of each run of fill tokens.
+    pub fn fills(&self) -> impl Iterator<Item = u64> {
+        self.tokens.iter().filter_map(|run| match run {
+            Run::Fill(count) => Some(*count),
+            Run::Text(_) => None,
+        })
     }
 
     /// The number of tiles or patches in all views.

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 const MODEL: &str = "config.json";
 pub(crate) const PROCESSOR: &str = "processor_config.json";
 pub(crate) const IMAGE: &str = "preprocessor_config.json";
-const TOKENIZER: &str = "tokenizer_config.json";
+pub(crate) const TOKENIZER: &str = "tokenizer_config.json";
 pub(crate) const IMAGE_CLASS: &str = "image_processor_type";
 
 /// The sides, in pixels or patches, that a config may give.
@@ -160,6 +160,10 @@ impl Section {
 
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.values.iter().map(|(key, value)| (key.as_str(), value))
     }
 
     fn raw(&self, key: &str) -> Option<&Value> {

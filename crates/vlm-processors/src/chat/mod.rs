@@ -3,197 +3,110 @@
 //! A template is opaque, so what it does with a part of a chat is found out by rendering the chat
 //! again with that part replaced.
 
+mod blame;
 mod coverage;
+mod forms;
+mod probe;
+mod stand_ins;
+mod template;
 mod turns;
+mod view;
 
-use std::sync::Arc;
+use std::ops::Range;
 
-use serde_json::{Map, Value, json};
-use text_encoder::{ChatTemplate, Prompt, RenderOptions, Tokenizer};
+use text_encoder::Prompt;
 
-use self::coverage::Covered;
+pub(crate) use self::template::Templates;
+use self::view::View;
 use crate::{
-    Message, Notice, Part, Processor, Request,
+    Notice, Processor, Request,
     error::{Error, Result},
+    family::Kind,
+    request::Form,
 };
 
-/// The names under which a message may carry its reasoning, in the order that transformers looks.
-const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "thinking", "reasoning"];
-
-/// A chat template, and what has been learnt about it.
-#[derive(Debug)]
-pub(crate) struct Template {
-    pub compiled: ChatTemplate,
-    covered: Covered,
-}
-
-impl Template {
-    pub fn new(source: &str, tokenizer: &Tokenizer) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self {
-            compiled: ChatTemplate::new(source, tokenizer)?,
-            covered: Covered::default(),
-        }))
-    }
-}
-
-/// A checked request, and the template to render it with.
+/// A request as a prompt that is known to hold each of its messages, texts and images.
 pub(crate) struct Chat<'a> {
-    processor: &'a Processor,
-    template: &'a Template,
-    request: &'a Request,
-    add_generation_prompt: bool,
+    view: View<'a>,
+    pub prompt: Prompt,
+    /// The placeholders in the prompt, in order.
+    pub placeholders: Vec<(Range<usize>, Kind)>,
+    /// What else the template does not show.
+    pub notices: Vec<Notice>,
 }
 
 impl<'a> Chat<'a> {
     pub fn new(processor: &'a Processor, request: &'a Request) -> Result<Self> {
-        let model = &processor.model;
-        let template = processor
-            .template
-            .as_ref()
-            .ok_or_else(|| Error::NoTemplate {
-                folder: model.folder.clone(),
-            })?;
-        let last = request
-            .messages
-            .last()
-            .ok_or_else(|| Error::request("messages", "is empty"))?;
-        processor
-            .options()
-            .limits
-            .check_request(request.images().count(), request.text_bytes())?;
-        for key in [
-            "messages",
-            "tools",
-            "add_generation_prompt",
-            "continue_final_message",
-        ] {
-            if request.chat_template_kwargs.contains_key(key) {
-                return Err(Error::request(
-                    format!("chat_template_kwargs.{key}"),
-                    "belongs at the top of the request",
-                ));
-            }
-        }
-        let continues = request.continue_final_message;
-        let add_generation_prompt = request
-            .add_generation_prompt
-            .unwrap_or(!last.is_assistant() && !continues);
-        if continues && add_generation_prompt {
-            return Err(Error::request(
-                "continue_final_message",
-                "cannot go with add_generation_prompt",
-            ));
+        let template = processor.templates.for_request(request, &processor.model)?;
+        check(processor, request)?;
+        let given = View::new(processor, template, request);
+        let rendered = given.settled().and_then(|(view, coverage)| {
+            let (view, prompt) = view.prompted()?;
+            Ok((view, prompt, coverage))
+        });
+        let (view, prompt, coverage) = rendered.map_err(|error| given.blame(error))?;
+        let notices = coverage.into_notices(request)?;
+        let placeholders = processor.model.placeholders(&prompt);
+        if placeholders.len() < request.images().count() {
+            return Err(view.blame_missing_image(placeholders.len()));
         }
         Ok(Self {
-            processor,
-            template,
-            request,
-            add_generation_prompt,
+            view,
+            prompt,
+            placeholders,
+            notices,
         })
     }
-
-    /// The prompt, once it is known to hold every message, text and image.
-    pub fn checked_prompt(&self) -> Result<(Prompt, Vec<Notice>)> {
-        let prompt = self.prompt()?;
-        let notices = self.check_text()?;
-        self.check_images(&prompt)?;
-        Ok((prompt, notices))
-    }
-
-    pub fn prompt(&self) -> Result<Prompt> {
-        if !self.request.continue_final_message {
-            return self.render(self.messages());
-        }
-        // A word and a space after the last text show where it ends, and whether it is trimmed.
-        const END: &str = "END_OF_THE_FINAL_MESSAGE";
-        let mut messages = self.messages();
-        let parts = messages
-            .last_mut()
-            .and_then(|last| last["content"].as_array_mut());
-        if let Some(Value::String(text)) = parts
-            .into_iter()
-            .flatten()
-            .rev()
-            .find_map(|part| part.get_mut("text"))
-        {
-            *text += &format!("{END} ");
-        }
-        let mut prompt = self.render(messages)?;
-        let no_text = || Error::request("continue_final_message", "needs text in the last message");
-        let (before, after) = prompt.text().rsplit_once(END).ok_or_else(no_text)?;
-        prompt.truncate(if after.starts_with(' ') {
-            before.len()
-        } else {
-            before.trim_end().len()
-        });
-        Ok(prompt)
-    }
-
-    /// The messages as the template sees them.
-    fn messages(&self) -> Vec<Value> {
-        self.request
-            .messages
-            .iter()
-            .map(|message| with_content(message, message.content.iter().map(part)))
-            .collect()
-    }
-
-    fn render(&self, messages: Vec<Value>) -> Result<Prompt> {
-        self.render_as(messages, self.add_generation_prompt, false)
-    }
-
-    fn render_as(
-        &self,
-        messages: Vec<Value>,
-        add_generation_prompt: bool,
-        locate_generation: bool,
-    ) -> Result<Prompt> {
-        let mut variables = self.request.chat_template_kwargs.clone();
-        variables.entry("documents").or_insert(Value::Null);
-        variables.insert("messages".into(), messages.into());
-        variables.insert("tools".into(), self.request.tools.clone().into());
-        variables.insert("add_generation_prompt".into(), add_generation_prompt.into());
-        let mut options = RenderOptions::default();
-        options.max_steps = self.processor.options().limits.max_template_steps;
-        options.locate_generation = locate_generation;
-        Ok(self
-            .template
-            .compiled
-            .render(&variables, &self.processor.shield, &options)?)
-    }
 }
 
-fn text_part(text: &str) -> Value {
-    json!({"type": "text", "text": text})
-}
-
-fn part(part: &Part) -> Value {
-    match part {
-        Part::Text(text) => text_part(text),
-        Part::Image(_) => json!({"type": "image"}),
+/// Refuses what no template could be asked to render.
+fn check(processor: &Processor, request: &Request) -> Result<()> {
+    if request.messages.is_empty() {
+        return Err(Error::request("messages", "is empty"));
     }
-}
-
-/// `message` with these parts for its content. Content is a list even when it is empty, since
-/// transformers turns `""` and `None` into one before it renders for tokenizing.
-fn with_content(message: &Message, parts: impl IntoIterator<Item = Value>) -> Value {
-    let mut fields = Map::new();
-    fields.insert("role".into(), message.role.as_str().into());
-    fields.insert("content".into(), parts.into_iter().collect());
-    let others = message
-        .fields
-        .iter()
-        .filter(|(key, value)| !value.is_null() && !["role", "content"].contains(&key.as_str()));
-    fields.extend(others.map(|(key, value)| (key.clone(), value.clone())));
-    if let Some(reasoning) = REASONING_FIELDS
-        .iter()
-        .find_map(|&key| fields.get(key))
-        .cloned()
+    let limits = &processor.options().limits;
+    limits.check_request(request.images().count(), request.text_bytes())?;
+    if processor.model.modality(Kind::Image).is_none()
+        && let Some((message, part)) = request.image_places().next()
     {
-        fields
-            .entry("thinking")
-            .or_insert_with(|| reasoning.clone());
-        fields.insert("reasoning_content".into(), reasoning);
+        let at = format!("messages[{message}].content[{part}]");
+        return Err(Error::request(at, Kind::Image.not_taken()));
     }
-    fields.into()
+    for key in [
+        "messages",
+        "tools",
+        "add_generation_prompt",
+        "continue_final_message",
+    ] {
+        if request.chat_template_kwargs.contains_key(key) {
+            let at = format!("chat_template_kwargs.{key}");
+            return Err(Error::request(at, "belongs at the top of the request"));
+        }
+    }
+    if request.continue_final_message && request.add_generation_prompt == Some(true) {
+        let problem = "cannot go with add_generation_prompt";
+        return Err(Error::request("continue_final_message", problem));
+    }
+    Ok(())
+}
+
+impl View<'_> {
+    /// The prompt. The forms were chosen with stand-ins in the empty messages, so if the template
+    /// cannot do without their content, those that may go as `""` do.
+    fn prompted(mut self) -> Result<(Self, Prompt)> {
+        let error = match self.prompt() {
+            Ok(prompt) => return Ok((self, prompt)),
+            Err(error) => error,
+        };
+        let before = self.forms.clone();
+        for (form, message) in self.forms.iter_mut().zip(&self.request.messages) {
+            if message.content.is_empty() && (*form == Form::Absent || !message.is_blank()) {
+                *form = Form::Text;
+            }
+        }
+        match (self.forms != before).then(|| self.prompt()) {
+            Some(Ok(prompt)) => Ok((self, prompt)),
+            _ => Err(error),
+        }
+    }
 }

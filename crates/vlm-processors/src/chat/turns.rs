@@ -12,10 +12,9 @@
 
 use std::ops::Range;
 
-use serde_json::Value;
 use text_encoder::Prompt;
 
-use super::{Chat, part, text_part, with_content};
+use super::{Chat, view::View};
 use crate::{
     Message, Notice, Part,
     error::{Error, Result},
@@ -36,7 +35,13 @@ struct Closing {
 }
 
 impl Chat<'_> {
-    pub fn targets(&self, prompt: &Prompt) -> Result<Targets> {
+    pub fn targets(&self) -> Result<Targets> {
+        self.view.targets(&self.prompt)
+    }
+}
+
+impl View<'_> {
+    fn targets(&self, prompt: &Prompt) -> Result<Targets> {
         let messages = &self.request.messages;
         let turns: Vec<_> = (0..messages.len())
             .filter(|&index| messages[index].is_assistant())
@@ -45,7 +50,7 @@ impl Chat<'_> {
         let uncut = self
             .request
             .continue_final_message
-            .then(|| self.render(self.messages()))
+            .then(|| self.render(self.variables(self.messages())))
             .transpose()?;
         let prompt = uncut.as_ref().unwrap_or(prompt);
 
@@ -118,28 +123,21 @@ impl Chat<'_> {
             tag = format!("@{}{}", prompt.text().len(), tag.repeat(2));
         }
         let (open, close) = (format!("({tag}"), format!("{tag})"));
-        let probe = |message: &Message| -> Value {
+        let probe = |(index, message): (usize, &Message)| {
             if !message.is_assistant() {
-                return with_content(message, message.content.iter().map(part));
+                return self.message(index, message);
             }
             // Its images stay, since a template may number them.
-            let images: Vec<_> = message
-                .content
-                .iter()
-                .filter(|p| matches!(p, Part::Image(_)))
-                .map(part)
-                .collect();
+            let images: Vec<_> = message.images().cloned().map(Part::Image).collect();
             let parts = match images.is_empty() {
-                true => vec![text_part(&format!("{open}{close}"))],
-                false => [vec![text_part(&open)], images, vec![text_part(&close)]].concat(),
+                true => vec![Part::text(format!("{open}{close}"))],
+                false => [vec![Part::text(&open)], images, vec![Part::text(&close)]].concat(),
             };
-            with_content(&Message::new(&message.role, []), parts)
+            self.message(index, &Message::new(&message.role, parts))
         };
-        let probe = self.render_as(
-            messages.iter().map(probe).collect(),
-            add_generation_prompt,
-            false,
-        )?;
+        let mut variables = self.variables(messages.iter().enumerate().map(probe).collect());
+        variables["add_generation_prompt"] = add_generation_prompt.into();
+        let probe = self.render(variables)?;
         let pieces = probe
             .text()
             .split(&open)
@@ -167,7 +165,7 @@ impl Chat<'_> {
         if !self.template.compiled.has_generation_blocks() {
             return Ok(None);
         }
-        let marked = self.render_as(self.messages(), self.add_generation_prompt, true)?;
+        let marked = self.render_marking(self.variables(self.messages()), true)?;
         Ok((marked.text() == prompt.text()).then(|| marked.generated().into()))
     }
 }

@@ -2,7 +2,7 @@
 
 use pixel_ops::{Filter, Layout, Size, View};
 
-use super::{Family, Spec, Stacking, Subject, Vision};
+use super::{Family, Spec, Stacking, Subject, Unscaled, Vision};
 use crate::{
     error::Result,
     geometry,
@@ -62,13 +62,12 @@ fn load(settings: &Settings) -> Result<Vision> {
             .number("image_seq_len", Some(169), SIDES)?
             .into(),
     };
+    let pads = image.flag("do_pad", true)?;
     Ok(Vision {
-        family: Box::new(family),
-        filter: image.filter(Filter::Lanczos)?,
-        normalise: image.normalise(HALVES)?,
-        stacking: Stacking::ByRow {
-            mask: image.flag("do_pad", true)?,
-        },
+        stacking: Stacking::ByRow,
+        mask: pads.then_some("pixel_attention_mask"),
+        unscaled: if pads { Unscaled::Floats } else { Unscaled::Bytes },
+        ..Vision::new(family, image.filter(Filter::Lanczos)?, image.normalise(HALVES)?)
     })
 }
 
@@ -119,7 +118,7 @@ impl Idefics3 {
     fn marked(&self, gap: &str, marker: &str) -> [Run; 2] {
         [
             Run::Text(format!("{gap}{FENCE}{marker}")),
-            Run::Image(self.tokens_per_tile),
+            Run::Fill(self.tokens_per_tile),
         ]
     }
 }

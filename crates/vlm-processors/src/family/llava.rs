@@ -3,7 +3,7 @@
 use pixel_ops::{Filter, Profile, Size, View};
 use serde_json::Value;
 
-use super::{Family, Spec, Stacking, Subject, Vision};
+use super::{Family, Spec, Subject, Vision};
 use crate::{
     error::Result,
     geometry::{self, Features, SelectStrategy},
@@ -84,12 +84,8 @@ fn load(settings: &Settings) -> Result<Vision> {
         crop,
         tokens: patches - 1 + features(settings, 1)?.overview(),
     };
-    Ok(Vision {
-        family: Box::new(family),
-        filter: image.filter(Filter::Bicubic)?,
-        normalise: image.normalise(mean_std)?,
-        stacking: Stacking::Flat,
-    })
+    let filter = image.filter(Filter::Bicubic)?;
+    Ok(Vision::new(family, filter, image.normalise(mean_std)?))
 }
 
 pub(super) fn patch_size(settings: &Settings, tile: u32) -> Result<u32> {

@@ -2,17 +2,16 @@
 
 use std::num::NonZeroU32;
 
-use encoding_core::{Batch, ndarray::Array1};
+use encoding_core::ndarray::Array1;
 use pixel_ops::{Filter, Layout, Size, View};
 use serde_json::Value;
 
 use super::{
-    Family, Spec, Stacking, Subject, Vision,
+    Family, Spec, Stacking, Subject, Table, Vision,
     llava::{features, patch_size, select_strategy},
-    per_image,
+    per_item,
 };
 use crate::{
-    PlannedImage,
     error::Result,
     geometry::{self, AnyRes, Features, Rate},
     recipe::{Recipe, Step, one_tile},
@@ -32,6 +31,8 @@ pub(super) const GRANITE_4: Spec = Spec {
     processor_classes: &["Granite4VisionProcessor"],
     model_types: &["granite4_vision"],
     image_processors: &["LlavaNextImageProcessor"],
+    // Its template sets a string off by stray spaces.
+    strings_as_parts: true,
     ..Spec::new("Granite 4 Vision", |settings| {
         load(settings, downsample_rate(settings)?)
     })
@@ -134,14 +135,13 @@ fn vision(
         .map_err(|error| image.refuse_value(PINPOINTS, error))?;
     image.forbid_override(PINPOINTS)?;
     settings.agree((image, PINPOINTS), PINPOINTS, read)?;
+    let family = Tiled {
+        geometry,
+        among_several,
+    };
     Ok(Vision {
-        family: Box::new(Tiled {
-            geometry,
-            among_several,
-        }),
-        filter: image.filter(Filter::Bicubic)?,
-        normalise: image.normalise(CLIP)?,
         stacking: Stacking::ByImage,
+        ..Vision::new(family, image.filter(Filter::Bicubic)?, image.normalise(CLIP)?)
     })
 }
 
@@ -240,19 +240,17 @@ impl Family for Tiled {
         pinpoints.iter().filter_map(fit).collect()
     }
 
-    fn describe(&self, images: &[&PlannedImage], batch: &mut Batch) {
-        let declared = |image: &PlannedImage| {
-            let size = image.recipe.declared.unwrap_or(image.size());
+    fn tables(&self, items: &[(&Subject, &Recipe)]) -> Vec<Table> {
+        let mut tables = vec![per_item("image_sizes", items, |subject, recipe| {
+            let size = recipe.declared.unwrap_or(subject.size);
             [size.height, size.width]
-        };
-        batch.insert("image_sizes", per_image(images, declared));
+        })];
         if self.among_several.is_some() {
-            let next_chat = |&at: &usize| Some(at + images.get(at)?.subject.images_in_chat);
-            let chats = std::iter::successors(Some(0), next_chat).filter_map(|at| images.get(at));
-            batch.insert(
-                "batch_num_images",
-                Array1::from_iter(chats.map(|first| first.subject.images_in_chat as i64)),
-            );
+            let in_chat = |first: usize| Some(items.get(first)?.0.images_in_chat);
+            let firsts = std::iter::successors(Some(0), |&first| Some(first + in_chat(first)?));
+            let counts = firsts.filter_map(in_chat).map(|count| count as i64);
+            tables.push(("batch_num_images", Array1::from_iter(counts).into_dyn()));
         }
+        tables
     }
 }

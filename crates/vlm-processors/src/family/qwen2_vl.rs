@@ -1,11 +1,9 @@
 //! Qwen2-VL, Qwen2.5-VL, Qwen3-VL and Qwen3.5: any size, as a list of patches.
 
-use encoding_core::Batch;
 use pixel_ops::{Filter, Layout, Size, View};
 
-use super::{Family, Spec, Stacking, Subject, Vision, per_image};
+use super::{Family, Positions, Spec, Subject, Table, Unscaled, Vision, per_item};
 use crate::{
-    PlannedImage,
     error::Result,
     geometry::{self, SmartResize},
     recipe::Recipe,
@@ -36,8 +34,9 @@ pub(super) const SPEC: Spec = Spec {
         "<|quad_start|>",
         "<|quad_end|>",
     ],
-    has_pixel_range: true,
-    has_grid_positions: true,
+    takes_pixel_range: true,
+    positions: Positions::Grid,
+    token_types: Some("mm_token_type_ids"),
     ..Spec::new("Qwen2-VL to Qwen3.5", load)
 };
 
@@ -80,10 +79,8 @@ fn load(settings: &Settings) -> Result<Vision> {
     image.forbid_override("merge_size")?;
     settings.agree_on_patch_size(image)?;
     Ok(Vision {
-        family: Box::new(family),
-        filter: image.filter(Filter::Bicubic)?,
-        normalise: image.normalise(CLIP)?,
-        stacking: Stacking::Flat,
+        unscaled: Unscaled::FloatsFromPillow,
+        ..Vision::new(family, image.filter(Filter::Bicubic)?, image.normalise(CLIP)?)
     })
 }
 
@@ -174,15 +171,11 @@ impl Family for Qwen2Vl {
             .collect()
     }
 
-    fn describe(&self, images: &[&PlannedImage], batch: &mut Batch) {
+    fn tables(&self, items: &[(&Subject, &Recipe)]) -> Vec<Table> {
         let patch = self.geometry.patch_size;
-        let grid = |image: &PlannedImage| {
-            [
-                1,
-                image.resized().height / patch,
-                image.resized().width / patch,
-            ]
-        };
-        batch.insert("image_grid_thw", per_image(images, grid));
+        vec![per_item("image_grid_thw", items, |_, recipe| {
+            let Size { width, height } = recipe.main_view().resized;
+            [1, height / patch, width / patch]
+        })]
     }
 }

@@ -2,7 +2,7 @@
 
 use pixel_ops::{Filter, Normalise, Profile, Size};
 
-use super::{Family, Spec, Stacking, Subject, Vision};
+use super::{Family, Spec, Subject, Vision};
 use crate::{
     error::Result,
     geometry,
@@ -15,6 +15,7 @@ pub(super) const SPEC: Spec = Spec {
     image_token: "<imgpad>",
     grounding_tokens: &["<ref>", "</ref>", "<box>", "</box>", "<quad>", "</quad>"],
     template: Some(include_str!("qwen_vl.jinja")),
+    strings_as_parts: true,
     profile: Profile::Pillow,
     ..Spec::new("Qwen-VL", load)
 };
@@ -27,18 +28,13 @@ fn load(settings: &Settings) -> Result<Vision> {
     let patch = settings
         .model
         .number("visual.patch_size", None, 1..=side / 2)?;
-    Ok(Vision {
-        family: Box::new(QwenVl(Recipe::new(
-            [one_tile(Size::square(side))],
-            Size::square(side / patch / 2).area(),
-        ))),
-        filter: Filter::Bicubic,
-        normalise: Normalise {
-            rescale: Some(1.0 / 255.0),
-            mean_std: Some(CLIP),
-        },
-        stacking: Stacking::Flat,
-    })
+    let tokens = Size::square(side / patch / 2).area();
+    let family = QwenVl(Recipe::new([one_tile(Size::square(side))], tokens));
+    let normalise = Normalise {
+        rescale: Some(1.0 / 255.0),
+        mean_std: Some(CLIP),
+    };
+    Ok(Vision::new(family, Filter::Bicubic, normalise))
 }
 
 impl Family for QwenVl {

@@ -2,27 +2,33 @@
 
 use std::collections::BinaryHeap;
 
-use super::{Notice, PlannedImage, row::Draft};
+use super::{
+    draft::{Draft, Wanted},
+    item::Item,
+};
 use crate::{
-    Message, Overflow, Processor, Request,
+    Message, Notice, Overflow, Processor, Request,
     chat::Chat,
-    error::{Error, Result},
+    error::{Error, Result, SAVED_BUDGET},
     request::Picture,
 };
 
+/// What the draft of a chat was made from.
+type Source<'a> = (&'a Request, &'a [Picture], Wanted);
+
 impl Draft {
-    /// `chat` is the request with its pictures, unless this is a finished prompt.
+    /// A finished prompt has no `chat`.
     pub fn within_budget(
         self,
         processor: &Processor,
-        chat: Option<(&Request, &[Picture])>,
+        chat: Option<Source>,
     ) -> Result<Self> {
         let (options, tokens) = (processor.options(), self.len());
         let Some(budget) = options.max_tokens else {
-            return match processor.model.saved_max_length {
+            return match processor.model.saved.max_length {
                 Some(cut) if tokens > cut as u64 => Err(Error::Setting {
                     path: processor.model.folder.clone(),
-                    key: "max_length".into(),
+                    key: SAVED_BUDGET.into(),
                     problem: format!(
                         "of {cut} is saved with the tokenizer, so transformers would cut these {tokens} tokens; set max_tokens"
                     ),
@@ -36,8 +42,8 @@ impl Draft {
                 self.shrink(processor, budget as u64)?,
                 Some("with the smallest images"),
             ),
-            (Overflow::DropTurns, Some((request, pictures))) => (
-                drop_turns(processor, request, pictures, budget as u64)?,
+            (Overflow::DropTurns, Some(chat)) => (
+                drop_turns(processor, chat, budget as u64)?,
                 Some("with only the last exchange"),
             ),
             _ => (self, None),
@@ -52,72 +58,66 @@ impl Draft {
         }
     }
 
-    /// Takes a step down from the image with most tokens until the row fits, then gives back what
-    /// the last step overshot by.
+    /// An item's markers may merge with the text around them in one size and not in another, so
+    /// the row is tokenized again, and shrunk further if it came out longer than reckoned.
     fn shrink(mut self, processor: &Processor, budget: u64) -> Result<Self> {
-        let ladders: Vec<_> = self
-            .images
-            .iter()
-            .map(|image| ladder(processor, image))
-            .collect();
-        let mut rungs: Vec<_> = ladders.iter().map(|ladder| ladder.len() - 1).collect();
-        let tokens = |image: usize, rung: usize| ladders[image][rung].tokens();
-        let mut total = self.len();
-
-        let entry = |image: usize, rung: usize| (rung > 0).then(|| (tokens(image, rung), image));
-        let mut largest: BinaryHeap<_> = rungs
-            .iter()
-            .enumerate()
-            .filter_map(|(image, &rung)| entry(image, rung))
-            .collect();
-        while total > budget
-            && let Some((before, image)) = largest.pop()
-        {
-            rungs[image] -= 1;
-            total -= before - tokens(image, rungs[image]);
-            largest.extend(entry(image, rungs[image]));
-        }
-        for (image, rung) in rungs.into_iter().enumerate() {
-            let others = total - tokens(image, rung);
-            let fitting = ladders[image]
-                .partition_point(|choice| others.saturating_add(choice.tokens()) <= budget);
-            let choice = &ladders[image][fitting.saturating_sub(1)];
-            let (from, to) = (self.images[image].tokens(), choice.tokens());
-            if to < from {
-                self.notices.push(Notice::ShrankImage { image, from, to });
-                self.images[image] = choice.clone();
+        let ladders: Vec<_> = self.items.iter().map(|it| ladder(processor, it)).collect();
+        let (full, mut aim) = (self.len(), budget);
+        loop {
+            let rungs = choose(&ladders, full, aim);
+            let items = rungs.iter().zip(&ladders).map(|(&rung, ladder)| ladder[rung].clone());
+            self = Self::new(processor, self.script, items.collect(), self.notices)?;
+            if self.len() <= budget || aim == 0 || rungs.iter().all(|&rung| rung == 0) {
+                break;
             }
-            total = others + to;
+            aim = aim.saturating_sub(self.len() - budget);
+        }
+        for (image, (item, ladder)) in self.items.iter().zip(&ladders).enumerate() {
+            let (from, to) = (ladder[ladder.len() - 1].tokens, item.tokens);
+            (self.notices).extend((to < from).then_some(Notice::ShrankImage { image, from, to }));
         }
         Ok(self)
     }
 }
 
-/// The ways to show an image, by rising number of tokens, ending with the usual one.
-fn ladder(processor: &Processor, image: &PlannedImage) -> Vec<PlannedImage> {
-    let recipes = processor
-        .model
-        .vision
-        .family
-        .alternatives(&image.subject)
-        .into_iter();
-    let plan =
-        |recipe| PlannedImage::with_recipe(processor, image.picture.clone(), image.subject, recipe);
-    let mut ladder: Vec<_> = recipes
-        .flat_map(plan)
-        .filter(|smaller| smaller.tokens() < image.tokens())
-        .collect();
-    ladder.sort_by_key(PlannedImage::tokens);
-    ladder.dedup_by_key(|choice| choice.tokens());
-    ladder.push(image.clone());
+/// The ways to show an item, by rising number of tokens, ending with the usual one.
+fn ladder(processor: &Processor, item: &Item) -> Vec<Item> {
+    let smaller = item.alternatives(processor).filter(|it| it.tokens < item.tokens);
+    let mut ladder: Vec<_> = smaller.collect();
+    ladder.sort_by_key(|choice| choice.tokens);
+    ladder.dedup_by_key(|choice| choice.tokens);
+    ladder.push(item.clone());
     ladder
+}
+
+/// A rung of each ladder, for a row that has `total` tokens on the top ones. Takes a step down from
+/// the item with most tokens until the row fits, then gives back what the last step overshot by.
+fn choose(ladders: &[Vec<Item>], mut total: u64, budget: u64) -> Vec<usize> {
+    let mut rungs: Vec<_> = ladders.iter().map(|ladder| ladder.len() - 1).collect();
+    let tokens = |item: usize, rung: usize| ladders[item][rung].tokens;
+    let entry = |item: usize, rung: usize| (rung > 0).then(|| (tokens(item, rung), item));
+    let tops = rungs.iter().enumerate();
+    let mut largest: BinaryHeap<_> = tops.filter_map(|(item, &rung)| entry(item, rung)).collect();
+    while total > budget
+        && let Some((before, item)) = largest.pop()
+    {
+        rungs[item] -= 1;
+        total = total.saturating_sub(before - tokens(item, rungs[item]));
+        largest.extend(entry(item, rungs[item]));
+    }
+    for (ladder, rung) in ladders.iter().zip(&mut rungs) {
+        let others = total.saturating_sub(ladder[*rung].tokens);
+        let fitting = ladder.partition_point(|it| others.saturating_add(it.tokens) <= budget);
+        *rung = fitting.saturating_sub(1);
+        total = others.saturating_add(ladder[*rung].tokens);
+    }
+    rungs
 }
 
 /// The chat from the earliest exchange that lets it fit, or else from its last one.
 fn drop_turns(
     processor: &Processor,
-    request: &Request,
-    pictures: &[Picture],
+    (request, pictures, wanted): Source,
     budget: u64,
 ) -> Result<Draft> {
     let messages = &request.messages;
@@ -125,10 +125,7 @@ fn drop_turns(
     let kept = |cut: usize| {
         (0..messages.len()).filter(move |&index| index >= cut || stays(&messages[index]))
     };
-    let owners = messages
-        .iter()
-        .enumerate()
-        .flat_map(|(index, message)| message.images().map(move |_| index));
+    let owners = request.image_places().map(|(message, _)| message);
     let owned: Vec<_> = owners.zip(pictures).collect();
     let kept_pictures = |cut| {
         owned
@@ -144,7 +141,7 @@ fn drop_turns(
         let pictures: Vec<_> = kept_pictures(cut)
             .map(|&(_, picture)| picture.clone())
             .collect();
-        Draft::of_chat(processor, &chat, &chat.prompt()?, &pictures, labels)
+        Draft::of_chat(processor, chat, &pictures, Wanted { labels, ..wanted })
     };
 
     // An exchange starts where the user speaks after someone else.
@@ -168,19 +165,17 @@ fn drop_turns(
         .find_map(|run| run.get(run.partition_point(too_long)));
     let cut = fitting.or(cuts.last()).map_or(0, |&(cut, _)| cut);
 
-    let mut draft = draft(cut, processor.options().labels)?;
+    let mut draft = draft(cut, wanted.labels)?;
     let original: Vec<_> = kept(cut).collect();
-    for notice in &mut draft.notices {
-        if let Notice::NoClosingToken { message } = notice {
-            *message = original[*message];
-        }
+    for message in draft.notices.iter_mut().filter_map(Notice::message_mut) {
+        *message = original[*message];
     }
     let dropped = (0..cut).filter(|&index| !stays(&messages[index])).collect();
     draft.notices.insert(
         0,
         Notice::DroppedTurns {
             messages: dropped,
-            images: pictures.len() - draft.images.len(),
+            images: pictures.len() - draft.items.len(),
         },
     );
     Ok(draft)

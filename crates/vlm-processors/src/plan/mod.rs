@@ -1,17 +1,35 @@
 //! Plans: every id, span, shape and byte count of a batch, worked out without a pixel.
 
 mod budget;
+mod call;
+mod draft;
 mod image;
-mod notice;
+mod item;
+mod layout;
+mod output;
+pub(crate) mod positions;
 mod row;
 mod stack;
 
-use encoding_core::Side;
+use pixel_ops::threads;
 
-pub(crate) use self::stack::Stack;
-pub use self::{image::PlannedImage, notice::Notice, row::Row};
+use self::{
+    layout::{Arrangement, Layout},
+    output::Selection,
+};
+pub use self::{
+    call::{Call, Padding},
+    image::PlannedImage,
+    output::Output,
+    row::Row,
+};
+pub(crate) use self::{
+    item::Item,
+    output::{Content, PerToken},
+    stack::Stack,
+};
 use crate::{
-    Processor,
+    ImagePart, Processor, Request,
     error::{Error, Result},
 };
 
@@ -20,66 +38,83 @@ use crate::{
 pub struct Plan {
     pub(crate) processor: Processor,
     rows: Vec<Row>,
-    pub(crate) packed: bool,
-    /// The length of a line of `input_ids`, padding included.
-    pub(crate) width: usize,
-    pub(crate) stack: Option<Stack>,
+    pub(crate) layout: Layout,
+    outputs: Vec<Output>,
+}
+
+impl Processor {
+    /// Everything about the tensors for `requests` but the pixels, from the images' headers alone.
+    pub fn plan(&self, requests: &[Request]) -> Result<Plan> {
+        Plan::usual(self, self.rows(requests, true)?, Arrangement::Padded)
+    }
+
+    /// Plans finished prompts, in which every special token counts.
+    ///
+    /// The placeholders take the images in order, whichever prompt they are in. The images come in
+    /// groups because LLaVA-OneVision tiles only one that is alone in its group.
+    pub fn plan_prompts(
+        &self,
+        prompts: &[&str],
+        images: &[Vec<ImagePart>],
+        add_special_tokens: bool,
+    ) -> Result<Plan> {
+        let rows = Row::of_prompts(self, prompts, images, add_special_tokens)?;
+        Plan::usual(self, rows, Arrangement::Padded)
+    }
+
+    fn rows(&self, requests: &[Request], add_special_tokens: bool) -> Result<Vec<Row>> {
+        let plan = |(index, request)| {
+            let row = Row::of_chat(self, request, add_special_tokens);
+            row.map_err(|error| error.in_batch(index, requests.len()))
+        };
+        threads::try_map(requests.iter().enumerate(), self.threads(), plan)
+    }
 }
 
 impl Plan {
-    pub(crate) fn new(processor: &Processor, rows: Vec<Row>) -> Result<Self> {
-        Self::arrange(processor.clone(), rows, false)
-    }
-
     /// The same examples end to end in one line, for attention kernels that take boundaries.
     ///
     /// `position_ids` start again at each example, `cu_seq_lens` gives the boundaries in place of
     /// `attention_mask`, and an example's first label is -100, so that none is predicted from the
     /// example before.
     pub fn pack(self) -> Result<Self> {
-        Self::arrange(self.processor, self.rows, true)
+        Self::usual(&self.processor, self.rows, Arrangement::Packed)
     }
 
-    fn arrange(processor: Processor, rows: Vec<Row>, packed: bool) -> Result<Self> {
-        let (options, model) = (processor.options(), &processor.model);
-        let lengths = rows.iter().map(Row::len);
-        let longest = lengths
-            .clone()
-            .max()
-            .ok_or_else(|| Error::request("the batch", "has no requests"))?;
-        let width = if packed {
-            lengths.clone().sum()
-        } else {
-            let multiple = options
-                .pad_to_multiple_of
-                .or(model.saved_multiple.filter(|_| rows.len() > 1));
-            let least = longest.max(options.pad_to.unwrap_or(0));
-            least
-                .checked_next_multiple_of(multiple.map_or(1, usize::from))
-                .unwrap_or(usize::MAX)
-        };
-        if !packed && lengths.min() < Some(width) && model.tokenizer.named_id("pad_token").is_none()
-        {
-            let path = model.folder.join("tokenizer_config.json");
-            return Err(Error::Setting {
-                path,
-                key: "pad_token".into(),
-                problem: "is needed to pad rows".into(),
-            });
+    fn usual(processor: &Processor, rows: Vec<Row>, arrangement: Arrangement) -> Result<Self> {
+        Self::new(processor, rows, arrangement, Selection::usual(processor))
+    }
+
+    fn new(
+        processor: &Processor,
+        rows: Vec<Row>,
+        arrangement: Arrangement,
+        selection: Selection,
+    ) -> Result<Self> {
+        if rows.is_empty() {
+            return Err(Error::request("the batch", "has no requests"));
         }
-        let stack = Stack::new(model.vision.stacking, &rows, packed);
+        let layout = Layout::new(processor, &rows, arrangement);
         let plan = Self {
-            processor,
+            processor: processor.clone(),
+            outputs: output::list(processor, &rows, &layout, selection),
             rows,
-            packed,
-            width,
-            stack,
+            layout,
         };
-        plan.processor
-            .options()
-            .limits
-            .check_output(plan.output_bytes())?;
+        // Several rows may yet be packed, which takes no padding.
+        if plan.rows.len() == 1 {
+            plan.check_pad_token()?;
+        }
+        (processor.options().limits).check_output(plan.output_bytes())?;
         Ok(plan)
+    }
+
+    pub(crate) fn check_pad_token(&self) -> Result<()> {
+        let is_padded = !self.rows.iter().map(Row::len).eq(self.lengths());
+        match is_padded && self.processor.pad_id().is_none() {
+            true => Err(self.processor.model.no_pad_token()),
+            false => Ok(()),
+        }
     }
 
     /// The rows, one for each request.
@@ -92,53 +127,45 @@ impl Plan {
         self.rows.iter().flat_map(Row::images)
     }
 
+    /// The tensors that [`Self::encode`] gives, in its order.
+    pub fn outputs(&self) -> &[Output] {
+        &self.outputs
+    }
+
     /// The shape of `input_ids`, padding included.
     pub fn token_shape(&self) -> [usize; 2] {
-        [if self.packed { 1 } else { self.rows.len() }, self.width]
+        self.layout.shape()
     }
 
     /// The shape of `pixel_values`, if there are images.
     pub fn pixel_shape(&self) -> Option<Vec<usize>> {
-        self.stack.as_ref().map(Stack::shape)
+        self.pixels().map(|(output, _)| output.shape().into())
     }
 
     /// The index in its line of `input_ids` at which a row starts, which its spans count from.
     pub fn offset(&self, row: usize) -> usize {
-        match (self.packed, self.padding_side()) {
-            (true, _) => self.rows.iter().take(row).map(Row::len).sum(),
-            (false, Side::Left) => self.rows.get(row).map_or(0, |row| self.width - row.len()),
-            (false, Side::Right) => 0,
-        }
+        let earlier = if self.layout.is_one_line() { row } else { 0 };
+        let lead = self.rows.get(row).map(|own| self.layout.lead(row, own));
+        self.lengths().take(earlier).chain(lead).sum()
+    }
+
+    /// The length of each row with its padding.
+    #[doc(hidden)]
+    pub fn lengths(&self) -> impl Iterator<Item = usize> {
+        self.layout.lengths.iter().copied()
     }
 
     /// The bytes of all tensors that have a value for each token or pixel.
     pub fn output_bytes(&self) -> u64 {
-        let (options, model) = (self.processor.options(), &self.processor.model);
-        let axes = if model.spec.has_grid_positions { 3 } else { 1 };
-        let per_token = 1
-            + u64::from(!self.packed)
-            + u64::from(model.spec.has_grid_positions)
-            + u64::from(options.labels)
-            + axes * u64::from(options.positions || self.packed);
-        let [lines, width] = self.token_shape();
-        let tokens = (lines as u64)
-            .saturating_mul(width as u64)
-            .saturating_mul(per_token * 8);
-        let values = self.stack.as_ref().map_or(0, Stack::values);
-        let mask = if model.vision.stacking.has_mask() {
-            (values / 3).saturating_mul(8)
-        } else {
-            0
-        };
-        tokens
-            .saturating_add(values.saturating_mul(self.processor.pixel_type().bytes()))
-            .saturating_add(mask)
+        let large = (self.outputs.iter()).filter(|it| !matches!(it.content, Content::Known(_)));
+        large.map(Output::bytes).fold(0, u64::saturating_add)
     }
 
-    pub(crate) fn padding_side(&self) -> Side {
-        self.processor
-            .options()
-            .padding_side
-            .unwrap_or(self.processor.tokenizer().padding_side())
+    /// The first output that holds pixels.
+    pub(crate) fn pixels(&self) -> Option<(&Output, &Stack)> {
+        self.outputs.iter().find_map(|output| match &output.content {
+            Content::Pixels(stack) => Some((output, stack)),
+            _ => None,
+        })
     }
 }

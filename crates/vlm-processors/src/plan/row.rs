@@ -1,16 +1,19 @@
 //! One request's tokens, with its placeholders expanded.
 
-use std::ops::Range;
-
+use encoding_core::Side;
 use text_encoder::Prompt;
 
-use super::{Notice, PlannedImage};
+use super::{
+    PlannedImage,
+    draft::{Draft, Script, Wanted},
+    item::{self, Item},
+};
 use crate::{
-    ImagePart, Processor, Request,
+    ImagePart, Notice, Processor, Request,
     chat::Chat,
     error::{Error, Result},
-    fill::reserve,
-    request::Picture,
+    family::Kind,
+    memory::reserve,
 };
 
 /// The plan for one request.
@@ -21,6 +24,8 @@ pub struct Row {
     pub(crate) learnt: Vec<bool>,
     images: Vec<PlannedImage>,
     notices: Vec<Notice>,
+    /// Whether the post-processor has put its tokens around the text.
+    is_framed: bool,
 }
 
 impl Row {
@@ -49,201 +54,149 @@ impl Row {
         &self.notices
     }
 
-    pub(crate) fn of_chat(processor: &Processor, request: &Request) -> Result<Self> {
-        let chat = Chat::new(processor, request)?;
-        let (prompt, notices) = chat.checked_prompt()?;
-        let pictures = PlannedImage::open(processor, request.images())?;
-        let draft = Draft::of_chat(
-            processor,
-            &chat,
-            &prompt,
-            &pictures,
-            processor.options().labels,
-        )?;
-        let mut draft = draft.within_budget(processor, Some((request, &pictures)))?;
-        draft.notices.splice(0..0, notices);
-        draft.expand(processor)
+    /// The items of every kind.
+    pub(crate) fn items(&self) -> impl Iterator<Item = &Item> {
+        self.images.iter().map(|image| &image.0)
     }
 
-    pub(crate) fn of_prompts(
+    pub(crate) fn items_of(&self, kind: Kind) -> impl Iterator<Item = &Item> {
+        self.items().filter(move |item| item.modality.kind == kind)
+    }
+
+    pub(super) fn of_chat(
+        processor: &Processor,
+        request: &Request,
+        add_special_tokens: bool,
+    ) -> Result<Self> {
+        let chat = Chat::new(processor, request)?;
+        let pictures = item::open(processor, request.images())?;
+        let wanted = Wanted {
+            labels: processor.options().labels,
+            add_special_tokens,
+        };
+        let draft = Draft::of_chat(processor, chat, &pictures, wanted)?;
+        let draft = draft.within_budget(processor, Some((request, &pictures, wanted)))?;
+        Self::expand(draft, processor)
+    }
+
+    pub(super) fn of_prompts(
         processor: &Processor,
         prompts: &[&str],
         groups: &[Vec<ImagePart>],
         add_special_tokens: bool,
     ) -> Result<Vec<Self>> {
-        if processor.options().labels {
+        let (model, options) = (&processor.model, processor.options());
+        if options.labels {
             return Err(Error::Option {
                 name: "labels",
                 problem: "need a chat, not a finished prompt".into(),
             });
         }
-        let placeholders = |prompt: &&str| prompt.matches(processor.image_token()).count();
-        let (wanted, given) = (
-            prompts.iter().map(placeholders).sum(),
-            groups.iter().map(Vec::len).sum(),
-        );
-        if wanted != given {
+        let script = |text: &&str| {
+            let prompt = Prompt::trusted(*text);
+            let placeholders = model.placeholders(&prompt);
+            options.limits.check_request(placeholders.len(), text.len())?;
+            Ok(Script {
+                prompt,
+                placeholders,
+                targets: None,
+                is_framed: add_special_tokens,
+            })
+        };
+        let scripts = prompts.iter().map(script).collect::<Result<Vec<_>>>()?;
+        let placeholders = scripts.iter().map(|it| it.placeholders.len()).sum();
+        let images = groups.iter().map(Vec::len).sum();
+        if images > 0 && model.modality(Kind::Image).is_none() {
+            return Err(Error::request("images[0]", Kind::Image.not_taken()));
+        } else if placeholders != images {
             return Err(Error::PlaceholderCount {
-                placeholders: wanted,
-                images: given,
+                placeholders,
+                images,
             });
         }
-        for prompt in prompts {
-            processor
-                .options()
-                .limits
-                .check_request(placeholders(prompt), prompt.len())?;
-        }
-        let group_sizes = groups
-            .iter()
-            .flat_map(|group| group.iter().map(|_| group.len()));
-        let mut pictures = PlannedImage::open(processor, groups.iter().flatten())?
-            .into_iter()
-            .zip(group_sizes);
-        let mut row = |prompt: &&str| {
-            let own = pictures.by_ref().take(placeholders(prompt));
-            let images = own.map(|(picture, group)| PlannedImage::new(processor, picture, group));
-            let ids = processor
-                .tokenizer()
-                .prompt_ids(&Prompt::trusted(*prompt), add_special_tokens)?;
-            Draft::new(processor, ids, images.collect::<Result<_>>()?)?
-                .within_budget(processor, None)?
-                .expand(processor)
+        let group_sizes = groups.iter().flat_map(|group| group.iter().map(|_| group.len()));
+        let pictures = item::open(processor, groups.iter().flatten())?;
+        let mut pictures = pictures.iter().zip(group_sizes);
+        let mut row = |script: Script| {
+            let own = pictures.by_ref().take(script.placeholders.len());
+            let items = own.map(|(picture, group)| Item::image(processor, picture, group));
+            let draft = Draft::new(processor, script, items.collect::<Result<_>>()?, Vec::new())?;
+            Self::expand(draft.within_budget(processor, None)?, processor)
         };
-        let rows = prompts.iter().enumerate();
-        rows.map(|(index, prompt)| {
-            row(prompt).map_err(|error| error.in_batch(index, prompts.len()))
-        })
-        .collect()
-    }
-}
-
-/// A row with one placeholder for each image, whose length is known but not yet paid for.
-pub(super) struct Draft {
-    ids: Vec<u32>,
-    learnt: Vec<bool>,
-    pub images: Vec<PlannedImage>,
-    pub notices: Vec<Notice>,
-}
-
-impl Draft {
-    fn new(processor: &Processor, ids: Vec<u32>, images: Vec<PlannedImage>) -> Result<Self> {
-        match ids
-            .iter()
-            .filter(|&&id| id == processor.model.image_id)
-            .count()
-        {
-            placeholders if placeholders != images.len() => Err(Error::PlaceholderCount {
-                placeholders,
-                images: images.len(),
-            }),
-            _ => Ok(Self {
-                ids,
-                learnt: Vec::new(),
-                images,
-                notices: Vec::new(),
-            }),
-        }
+        (scripts.into_iter().enumerate())
+            .map(|(index, script)| row(script).map_err(|it| it.in_batch(index, prompts.len())))
+            .collect()
     }
 
-    pub fn of_chat(
-        processor: &Processor,
-        chat: &Chat,
-        prompt: &Prompt,
-        pictures: &[Picture],
-        labels: bool,
-    ) -> Result<Self> {
-        let plan =
-            |picture: &Picture| PlannedImage::new(processor, picture.clone(), pictures.len());
-        let images = pictures.iter().map(plan).collect::<Result<_>>()?;
-        let tokenizer = processor.tokenizer();
-        // A template that writes the BOS token gets no second one from the post-processor.
-        let add_special_tokens = !tokenizer
-            .named_token("bos_token")
-            .is_some_and(|bos| prompt.has_token_at(bos, 0));
-        if !labels {
-            return Self::new(
-                processor,
-                tokenizer.prompt_ids(prompt, add_special_tokens)?,
-                images,
-            );
-        }
-        let targets = chat.targets(prompt)?;
-        let (ids, bytes): (Vec<_>, Vec<_>) = tokenizer
-            .prompt_tokens(prompt, add_special_tokens)?
-            .into_iter()
-            .unzip();
-        let learnt = overlapping(&bytes, &targets.ranges);
-        Ok(Self {
-            learnt,
-            notices: targets.notices,
-            ..Self::new(processor, ids, images)?
-        })
-    }
-
-    pub fn len(&self) -> u64 {
-        let text = (self.ids.len() - self.images.len()) as u64;
-        self.images
-            .iter()
-            .map(PlannedImage::tokens)
-            .fold(text, u64::saturating_add)
-    }
-
-    fn expand(mut self, processor: &Processor) -> Result<Row> {
-        let (options, image_id) = (processor.options(), processor.model.image_id);
-        let pixel_bytes = self.images.iter().map(PlannedImage::pixel_bytes);
-        options
-            .limits
-            .check_output(pixel_bytes.fold(self.len().saturating_mul(8), u64::saturating_add))?;
-        let mut ids = reserve(self.len() as usize)?;
-        let mut learnt = reserve(if options.labels { ids.capacity() } else { 0 })?;
-        let mut images = self.images.iter_mut();
-        for (at, &id) in self.ids.iter().enumerate() {
-            let Some(image) = (id == image_id).then(|| images.next()).flatten() else {
-                ids.push(id);
-                learnt.extend(self.learnt.get(at));
-                continue;
-            };
-            let mut span: Option<Range<usize>> = None;
-            for &(id, count) in &image.runs {
-                let start = ids.len();
-                ids.resize(start + count as usize, id);
-                if id == image_id {
-                    span = Some(span.map_or(start, |span| span.start)..ids.len());
-                }
+    /// Repeats each fill token as often as its run says.
+    fn expand(mut draft: Draft, processor: &Processor) -> Result<Self> {
+        let (options, len) = (processor.options(), draft.len());
+        let bytes = draft.items.iter().map(|item| item.bytes);
+        (options.limits).check_output(bytes.fold(len.saturating_mul(8), u64::saturating_add))?;
+        let mut ids = reserve(len as usize)?;
+        let mut learnt = reserve(if options.labels { len as usize } else { 0 })?;
+        let mut done = 0;
+        for item in &mut draft.items {
+            let (fill, mut first) = (item.modality.fill_id, None);
+            for count in item.recipe.fills() {
+                let text = done..done + draft.ids[done..].iter().take_while(|&&id| id != fill).count();
+                ids.extend(&draft.ids[text.clone()]);
+                learnt.extend(draft.learnt.get(text.clone()).unwrap_or_default());
+                first.get_or_insert(ids.len());
+                ids.resize(ids.len() + count as usize, fill);
+                learnt.resize(if options.labels { ids.len() } else { 0 }, false);
+                done = text.end + 1;
             }
-            image.span = span.unwrap_or_default();
-            if options.labels {
-                learnt.resize(ids.len(), false);
-            }
+            item.span = first.unwrap_or(ids.len())..ids.len();
         }
+        ids.extend(&draft.ids[done..]);
+        learnt.extend(draft.learnt.get(done..).unwrap_or_default());
         if options.labels && !learnt.contains(&true) {
             return Err(Error::NothingToLearn);
         }
-        Ok(Row {
+        let public = |item: Item| match item.modality.kind {
+            Kind::Image => PlannedImage(item),
+        };
+        Ok(Self {
             ids,
             learnt,
-            images: self.images,
-            notices: self.notices,
+            images: draft.items.into_iter().map(public).collect(),
+            notices: draft.notices,
+            is_framed: draft.script.is_framed,
         })
     }
-}
 
-/// Whether each token shares a byte with a target. Both lists are in the order of their starts.
-fn overlapping(tokens: &[Range<usize>], targets: &[Range<usize>]) -> Vec<bool> {
-    let mut targets = targets
-        .iter()
-        .filter(|target| !target.is_empty())
-        .peekable();
-    let overlaps = |token: &Range<usize>| {
-        while targets
-            .next_if(|target| target.end <= token.start)
-            .is_some()
-        {}
-        !token.is_empty()
-            && targets
-                .peek()
-                .is_some_and(|target| target.start < token.end)
-    };
-    tokens.iter().map(overlaps).collect()
+    /// Cuts tokens off at `side`, unless more than text would be lost.
+    pub(super) fn truncate(
+        &mut self,
+        processor: &Processor,
+        max_length: usize,
+        side: Side,
+    ) -> Result<()> {
+        let tokens = self.len();
+        let kept = match side {
+            _ if tokens <= max_length => return Ok(()),
+            Side::Left => tokens - max_length..tokens,
+            Side::Right => 0..max_length,
+        };
+        let is_cut = |item: &Item| item.span.start < kept.start || item.span.end > kept.end;
+        let harm = if let Some(number) = self.items().position(is_cut) {
+            format!("cut image [{number}]")
+        } else if processor.options().labels || processor.options().positions {
+            "spoil the labels or positions".into()
+        } else if self.is_framed && processor.tokenizer().adds_tokens_at(side) {
+            "drop the token that the tokenizer adds at that end".into()
+        } else {
+            self.ids = self.ids[kept.clone()].into();
+            for PlannedImage(Item { span, .. }) in &mut self.images {
+                *span = span.start - kept.start..span.end - kept.start;
+            }
+            return Ok(());
+        };
+        Err(Error::Truncation {
+            tokens,
+            max_length,
+            harm,
+        })
+    }
 }

@@ -179,6 +179,7 @@ fn locate(
         ImageSource::Size(size) => *size,
         ImageSource::Absent => return Err(ImageError::NoPixels),
     };
+    limits.check_pixels(size)?;
     Ok((source.clone(), size))
 }
 

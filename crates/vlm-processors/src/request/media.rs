@@ -12,6 +12,10 @@ use std::{
 /// source through [`Processor::with_media`](crate::Processor::with_media).
 pub trait MediaSource: Debug + Send + Sync {
     /// Finds `name`. A source that reads the bytes itself must stop after `max_bytes`.
+    ///
+    /// The [`io::ErrorKind`] of a failure decides its [`ErrorKind`](crate::ErrorKind):
+    /// `FileTooLarge` is the limit `max_image_bytes`; `TimedOut`, `NetworkDown` and the kinds for
+    /// a connection or an unreachable host are the network's fault; any other is the file's.
     fn resolve(&self, name: &str, max_bytes: u64) -> io::Result<Media>;
 }
 

@@ -1,8 +1,7 @@
-//! A chat with images, as a caller hands it in.
+//! A chat, as a caller hands it in.
 
 mod image;
 mod media;
-mod parse;
 
 use serde_json::{Map, Value};
 
@@ -39,6 +38,19 @@ pub struct Message {
     pub content: Vec<Part>,
     /// Whatever else the template may read, such as `tool_calls` or `reasoning_content`.
     pub fields: Map<String, Value>,
+    pub(crate) form: Form,
+}
+
+/// How a message's content is written, which a template can tell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Form {
+    /// A list of parts.
+    #[default]
+    Parts,
+    /// A string.
+    Text,
+    /// No `content` at all, as beside tool calls.
+    Absent,
 }
 
 /// A piece of a message.
@@ -68,6 +80,15 @@ impl Request {
     /// The images in order.
     pub fn images(&self) -> impl Iterator<Item = &ImagePart> {
         self.messages.iter().flat_map(Message::images)
+    }
+
+    /// Each image's message, and its place among that message's parts.
+    pub(crate) fn image_places(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.messages.iter().enumerate().flat_map(|(index, message)| {
+            let parts = message.content.iter().enumerate();
+            let images = parts.filter(|(_, part)| matches!(part, Part::Image(_)));
+            images.map(move |(number, _)| (index, number))
+        })
     }
 
     /// The images in order, to be changed.
@@ -109,13 +130,34 @@ impl Request {
 }
 
 impl Message {
-    /// A message from `role`.
+    /// A message from `role` whose content is a list of parts.
     pub fn new(role: impl Into<String>, content: impl IntoIterator<Item = Part>) -> Self {
         Self {
             role: role.into(),
             content: content.into_iter().collect(),
             fields: Map::new(),
+            form: Form::Parts,
         }
+    }
+
+    /// A message from `role` whose content is a string.
+    pub fn text(role: impl Into<String>, text: impl Into<String>) -> Self {
+        let text = Some(text.into()).filter(|text| !text.is_empty());
+        Self {
+            form: Form::Text,
+            ..Self::new(role, text.map(Part::Text))
+        }
+    }
+
+    /// The calls that it makes.
+    pub(crate) fn calls(&self) -> &[Value] {
+        let calls = self.fields.get("tool_calls").and_then(Value::as_array);
+        calls.map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether it has neither content nor calls.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.content.is_empty() && self.calls().is_empty()
     }
 
     pub(crate) fn is_assistant(&self) -> bool {

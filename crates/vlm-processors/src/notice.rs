@@ -35,6 +35,40 @@ pub enum Notice {
         /// The message.
         message: usize,
     },
+    /// The request has documents, and the template does not show all of them to the model.
+    DocumentsIgnored,
+    /// A turn that is to be learnt has reasoning, and the template does not show it to the model.
+    ReasoningIgnored {
+        /// The message.
+        message: usize,
+    },
+    /// A message has text beside its tool calls, and the template does not show it to the model.
+    TextIgnored {
+        /// The message.
+        message: usize,
+    },
+    /// The template prints a message's list of parts as a list, and takes no string in its place.
+    PartsPrinted {
+        /// The message.
+        message: usize,
+    },
+}
+
+impl Notice {
+    /// The index of the message that it is about.
+    pub(crate) fn message_mut(&mut self) -> Option<&mut usize> {
+        match self {
+            Self::NoClosingToken { message }
+            | Self::ToolCallsIgnored { message }
+            | Self::ReasoningIgnored { message }
+            | Self::TextIgnored { message }
+            | Self::PartsPrinted { message } => Some(message),
+            Self::DroppedTurns { .. }
+            | Self::ShrankImage { .. }
+            | Self::ToolsIgnored
+            | Self::DocumentsIgnored => None,
+        }
+    }
 }
 
 impl fmt::Display for Notice {
@@ -66,6 +100,21 @@ impl fmt::Display for Notice {
                     "the chat template does not show the tool calls of messages[{message}] to the model"
                 )
             }
+            Self::DocumentsIgnored => {
+                write!(f, "the chat template does not show the documents to the model")
+            }
+            Self::ReasoningIgnored { message } => write!(
+                f,
+                "the chat template does not show the reasoning of messages[{message}], so it is not learnt"
+            ),
+            Self::TextIgnored { message } => write!(
+                f,
+                "the chat template does not show the text beside the tool calls of messages[{message}] to the model"
+            ),
+            Self::PartsPrinted { message } => write!(
+                f,
+                "the chat template prints the parts of messages[{message}] as a list, not as their text"
+            ),
         }
     }
 }

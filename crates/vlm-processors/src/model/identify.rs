@@ -1,0 +1,93 @@
+//! Which family a folder is of.
+
+use serde_json::Value;
+use text_encoder::{Folder, Tokenizer};
+
+use crate::{
+    error::{Error, Result},
+    family::{FAMILIES, Spec, TEXT_ONLY},
+    settings::{IMAGE_CLASS, Section, Settings},
+};
+
+/// The family, by the first `processor_class` in the order that transformers looks, else `model_type`.
+pub(super) fn family(settings: &Settings, folder: &Folder) -> Result<&'static Spec> {
+    let is_named = |spec: &&Spec| match name(settings) {
+        Some(("processor_class", name)) => spec.processor_classes.contains(&name),
+        Some((_, name)) => spec.model_types.contains(&name),
+        None => false,
+    };
+    match FAMILIES.into_iter().find(is_named) {
+        Some(spec) => Ok(spec),
+        None if takes_media(settings) => Err(unknown(settings, folder)),
+        None => Ok(&TEXT_ONLY),
+    }
+}
+
+pub(super) fn unknown(settings: &Settings, folder: &Folder) -> Error {
+    let describe = |spec: &Spec| format!("{} ({})", spec.name, spec.model_types.join(", "));
+    Error::UnknownFamily {
+        folder: folder.path().into(),
+        name: name(settings).map_or(
+            "(no file gives a processor_class or model_type)".into(),
+            |(_, name)| format!("{name:?}"),
+        ),
+        known: FAMILIES.map(describe).join("; ") + "; and any text-only model with a tokenizer.json",
+    }
+}
+
+/// The key that names the family, and its value.
+fn name(settings: &Settings) -> Option<(&'static str, &str)> {
+    let Settings { model, processor, image, tokenizer } = settings;
+    let classes = [processor, image, tokenizer, model].map(|section| (section, "processor_class"));
+    (classes.into_iter().chain([(model, "model_type")]))
+        .find_map(|(section, key)| Some((key, section.get(key)?.as_str()?)))
+}
+
+/// Whether any file shows that the model takes more than text. A `processor_class` in the
+/// tokenizer's config alone does not: Gemma 3's text-only models have one.
+fn takes_media(settings: &Settings) -> bool {
+    const MEDIA: [&str; 6] = ["vision", "visual", "image", "img", "audio", "video"];
+    const IMAGE_KEYS: [&str; 4] =
+        ["processor_class", "image_token_index", "image_token_id", "mm_vision_tower"];
+    let is_tower = |(key, value): (&str, &Value)| {
+        value.is_object() && key.split('_').any(|word| MEDIA.contains(&word))
+    };
+    let model = &settings.model;
+    !settings.processor.is_empty()
+        || !settings.image.is_empty()
+        || model.entries().any(is_tower)
+        || IMAGE_KEYS.iter().any(|key| model.get(key).is_some())
+        || model.is_empty() && name(settings).is_some()
+}
+
+pub(super) fn check_image_processor(image: &Section, spec: &Spec) -> Result<()> {
+    let known = spec.image_processors;
+    match image
+        .text(IMAGE_CLASS)?
+        .map(|class| class.trim_end_matches("Fast").trim_end_matches("Pil"))
+    {
+        _ if known.is_empty() => Ok(()),
+        None if image.is_empty() => {
+            Err(image.refuse(IMAGE_CLASS, "is absent: the file is missing or empty"))
+        }
+        Some(class) if !known.contains(&class) => Err(image.refuse_value(
+            IMAGE_CLASS,
+            format!("{} is supported with {}", spec.name, known.join(", ")),
+        )),
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn check_tokens(tokenizer: &Tokenizer, config: &Section, spec: &Spec) -> Result<()> {
+    for &(name, text) in spec.fixed_tokens {
+        if let Some(other) = tokenizer.named_token(name).filter(|&named| named != text) {
+            return Err(config.refuse(name, format!("is {other}: it must be {text}")));
+        }
+    }
+    let is_missing = |token: &&&str| tokenizer.token_to_id(token).is_none();
+    match spec.needed_tokens.iter().find(is_missing) {
+        Some(token) => Err(config.refuse("extra_special_tokens", format!("must have {token}"))),
+        None => Ok(()),
+    }
+}
+

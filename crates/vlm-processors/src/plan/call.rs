@@ -1,0 +1,111 @@
+//! The keywords of a call to one of transformers' processors, and the form that they give rows.
+
+use encoding_core::Side;
+
+use super::{
+    Plan, Row,
+    layout::Arrangement,
+    output::Selection,
+};
+use crate::{
+    ImagePart, Processor, Request,
+    error::{Error, Result},
+};
+
+/// transformers' `padding`, where it is not `False`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Padding {
+    /// `"do_not_pad"`.
+    Off,
+    /// `True` or `"longest"`.
+    Longest,
+    /// `"max_length"`.
+    MaxLength,
+}
+
+/// The keywords as they were given, and what the tokenizer says where they are silent.
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    /// `padding`.
+    pub padding: Option<Padding>,
+    /// Whether `truncation` asks for any, if it is given.
+    pub truncation: Option<bool>,
+    /// `max_length`.
+    pub max_length: Option<usize>,
+    /// The tokenizer's `model_max_length`.
+    pub model_max_length: Option<usize>,
+    /// The tokenizer's `truncation_side`.
+    pub truncation_side: Side,
+    /// `add_special_tokens`.
+    pub add_special_tokens: bool,
+    /// Whether the rows must make one tensor, and not lists.
+    pub return_tensors: bool,
+    /// `return_attention_mask`.
+    pub return_attention_mask: bool,
+    /// `return_mm_token_type_ids`.
+    pub return_mm_token_type_ids: Option<bool>,
+    /// `return_assistant_tokens_mask`.
+    pub return_assistant_tokens_mask: bool,
+}
+
+impl Call {
+    /// As [`Processor::plan`]. Rows that stay unequal in length lie end to end in one line.
+    pub fn plan(&self, processor: &Processor, requests: &[Request]) -> Result<Plan> {
+        let mut options = processor.options().clone();
+        options.labels |= self.return_assistant_tokens_mask;
+        let labelling = processor.with_options(options)?;
+        let rows = labelling.rows(requests, self.add_special_tokens)?;
+        self.arrange(&labelling, rows, processor.options().labels)
+    }
+
+    /// As [`Processor::plan_prompts`].
+    pub fn plan_prompts(
+        &self,
+        processor: &Processor,
+        prompts: &[&str],
+        images: &[Vec<ImagePart>],
+    ) -> Result<Plan> {
+        let rows = Row::of_prompts(processor, prompts, images, self.add_special_tokens)?;
+        self.arrange(processor, rows, false)
+    }
+
+    fn arrange(&self, processor: &Processor, mut rows: Vec<Row>, labels: bool) -> Result<Plan> {
+        if self.return_mm_token_type_ids == Some(true) && processor.model.spec.token_types.is_none()
+        {
+            return Err(Error::Option {
+                name: "return_mm_token_type_ids",
+                problem: "applies only to Qwen2-VL and later".into(),
+            });
+        }
+        // A `max_length` that is not for padding is for truncation.
+        let truncates = (self.truncation).unwrap_or(self.max_length.is_some() && self.padding.is_none());
+        let (max_length, count) = (self.max_length.or(self.model_max_length), rows.len());
+        if let Some(max_length) = max_length.filter(|_| truncates) {
+            for (index, row) in rows.iter_mut().enumerate() {
+                let cut = row.truncate(processor, max_length, self.truncation_side);
+                cut.map_err(|error| error.in_batch(index, count))?;
+            }
+        }
+        let arrangement = match self.padding {
+            Some(Padding::Longest) => Arrangement::Padded,
+            Some(Padding::MaxLength) => Arrangement::AtLeast(max_length),
+            Some(Padding::Off) | None => Arrangement::AtLeast(None),
+        };
+        let selection = Selection {
+            attention_mask: self.return_attention_mask,
+            token_types: self.return_mm_token_type_ids != Some(false),
+            labels,
+            assistant_masks: self.return_assistant_tokens_mask,
+        };
+        let plan = Plan::new(processor, rows, arrangement, selection)?;
+        match (plan.lengths().min(), plan.lengths().max()) {
+            (Some(least), Some(most)) if least < most && self.return_tensors => Err(Error::Option {
+                name: "rows",
+                problem: format!(
+                    "of {least} to {most} tokens do not make one tensor; pass padding=True"
+                ),
+            }),
+            _ => Ok(plan),
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The tensors of a plan, as data. This is the one place that names those of the tokens.
+
+use encoding_core::{Dtype, Tensor, ndarray::{Array1, Axis}};
+
+use super::{Row, layout::Layout, stack::Stack};
+use crate::{Processor, family::Positions};
+
+/// The label that PyTorch's cross-entropy loss passes over.
+const IGNORED: i64 = -100;
+
+/// One tensor of a [`Plan`](crate::Plan), before it is filled.
+#[derive(Clone, Debug)]
+pub struct Output {
+    name: &'static str,
+    dtype: Dtype,
+    shape: Vec<usize>,
+    padding: i64,
+    pub(crate) content: Content,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Content {
+    PerToken(PerToken),
+    Pixels(Stack),
+    /// 1 for each pixel of the stack that is not padding.
+    PixelMask(Stack),
+    /// Values that the plan has already.
+    Known(Tensor),
+}
+
+/// What a tensor says of each token.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum PerToken {
+    Id,
+    One,
+    /// The kind of item that it fills.
+    Kind,
+    /// Its id if it is to be learnt, else the padding value.
+    Label,
+    IsLearnt,
+    Position(Positions),
+}
+
+/// The tensors that a caller can leave out or add.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Selection {
+    pub attention_mask: bool,
+    pub token_types: bool,
+    pub labels: bool,
+    pub assistant_masks: bool,
+}
+
+impl Selection {
+    pub fn usual(processor: &Processor) -> Self {
+        Self {
+            attention_mask: true,
+            token_types: true,
+            labels: processor.options().labels,
+            assistant_masks: false,
+        }
+    }
+}
+
+impl Output {
+    /// Its name in the batch.
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// The type of its values.
+    pub fn dtype(&self) -> Dtype {
+        self.dtype
+    }
+
+    /// Its shape, padding included.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// Whether it has a value for each token. Its last two axes are then those of `input_ids`.
+    pub fn is_per_token(&self) -> bool {
+        matches!(self.content, Content::PerToken(_))
+    }
+
+    /// The value that it is padded with.
+    pub fn padding(&self) -> i64 {
+        self.padding
+    }
+
+    /// The bytes of its values.
+    pub fn bytes(&self) -> u64 {
+        let sides = self.shape.iter().map(|&side| side as u64);
+        sides.fold(self.dtype.size() as u64, u64::saturating_mul)
+    }
+
+    /// The number of its values, for an output whose size has been checked.
+    pub(crate) fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    fn new(name: &'static str, dtype: Dtype, shape: Vec<usize>, content: Content) -> Self {
+        Self {
+            name,
+            dtype,
+            shape,
+            padding: 0,
+            content,
+        }
+    }
+
+    fn known(name: &'static str, values: impl Into<Tensor>) -> Self {
+        let tensor = values.into();
+        Self::new(name, tensor.dtype(), tensor.shape().into(), Content::Known(tensor))
+    }
+}
+
+/// Every tensor of a batch, in order.
+pub(super) fn list(
+    processor: &Processor,
+    rows: &[Row],
+    layout: &Layout,
+    selection: Selection,
+) -> Vec<Output> {
+    let mut outputs = of_tokens(processor, rows, layout, selection);
+    for modality in &processor.model.modalities {
+        let Some(stack) = Stack::new(modality, rows, layout.is_packed) else {
+            continue;
+        };
+        let (vision, shape) = (&modality.vision, stack.shape());
+        let mask = vision.mask.map(|name| {
+            let mut without_channels = shape.clone();
+            without_channels.remove(shape.len() - 3);
+            Output::new(name, Dtype::I64, without_channels, Content::PixelMask(stack.clone()))
+        });
+        let dtype = processor.pixel_type(vision).dtype();
+        outputs.push(Output::new(vision.tensor, dtype, shape, Content::Pixels(stack)));
+        outputs.extend(mask);
+
+        let items = rows.iter().flat_map(|row| row.items_of(modality.kind));
+        let items: Vec<_> = items.map(|item| (&item.subject, &item.recipe)).collect();
+        let tables = vision.family.tables(&items).into_iter();
+        outputs.extend(tables.map(|(name, values)| Output::known(name, values)));
+    }
+    outputs
+}
+
+fn of_tokens(
+    processor: &Processor,
+    rows: &[Row],
+    layout: &Layout,
+    selection: Selection,
+) -> Vec<Output> {
+    let (spec, lines) = (processor.model.spec, layout.shape());
+    let per_token = |name, value, padding| {
+        let axes = matches!(value, PerToken::Position(Positions::Grid)).then_some(3);
+        let shape = axes.into_iter().chain(lines).collect();
+        Output {
+            padding,
+            ..Output::new(name, Dtype::I64, shape, Content::PerToken(value))
+        }
+    };
+    let pad_id = processor.pad_id().map_or(0, i64::from);
+    let mut outputs = vec![per_token("input_ids", PerToken::Id, pad_id)];
+    if layout.is_packed {
+        let ends = rows.iter().scan(0, |end, row| {
+            *end += row.len();
+            Some(*end as i32)
+        });
+        let boundaries = Array1::from_iter([0].into_iter().chain(ends));
+        outputs.push(Output::known("cu_seq_lens", boundaries));
+    } else if selection.attention_mask {
+        outputs.push(per_token("attention_mask", PerToken::One, 0));
+    }
+    if let Some(name) = spec.token_types.filter(|_| selection.token_types) {
+        outputs.push(per_token(name, PerToken::Kind, 0));
+    }
+    if selection.labels {
+        outputs.push(per_token("labels", PerToken::Label, IGNORED));
+    }
+    if selection.assistant_masks {
+        outputs.push(per_token("assistant_masks", PerToken::IsLearnt, 0));
+    }
+    if processor.options().positions || layout.is_packed {
+        outputs.push(per_token("position_ids", PerToken::Position(spec.positions), 0));
+        if spec.positions == Positions::Grid && !layout.is_packed {
+            let deltas = Array1::from_iter(rows.iter().map(super::positions::grid_delta));
+            outputs.push(Output::known("rope_deltas", deltas.insert_axis(Axis(1))));
+        }
+    }
+    outputs
+}
