@@ -16,15 +16,19 @@ mod family;
 #[cfg(feature = "processor")]
 mod fill;
 #[cfg(feature = "processor")]
+mod memory;
+#[cfg(feature = "processor")]
 mod model;
 #[cfg(feature = "processor")]
 mod options;
 #[cfg(feature = "processor")]
-mod parallel;
+mod notice;
 #[cfg(feature = "processor")]
 mod plan;
 #[cfg(feature = "processor")]
 mod processor;
+#[cfg(feature = "processor")]
+mod reader;
 #[cfg(feature = "processor")]
 mod recipe;
 #[cfg(feature = "processor")]
@@ -37,11 +41,23 @@ pub use {
     crate::{
         error::{Error, ImageError},
         options::{Limits, Options, Overflow, PixelRange, PixelType},
-        plan::{Notice, Plan, PlannedImage, Row},
+        notice::Notice,
+        plan::{Output, Plan, PlannedImage, Row},
         processor::Processor,
         request::{ImagePart, ImageSource, LocalMedia, Media, MediaSource, Message, Part, Request},
     },
-    encoding_core::{Batch, Side, Tensor},
+    encoding_core::{Batch, ErrorKind, Side, Tensor},
     pixel_ops::{self, Alpha, Image, Profile},
     text_encoder::{Folder, Specials},
 };
+
+/// What the other crates of the workspace build on. It may change in any release.
+#[cfg(feature = "processor")]
+#[doc(hidden)]
+pub mod bindings {
+    pub use crate::{
+        model::templates::SUBFOLDER,
+        plan::{Call, Padding},
+        reader::{Fault, Input, Node, Roles, parse_json, read, read_images},
+    };
+}

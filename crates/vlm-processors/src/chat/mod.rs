@@ -35,6 +35,22 @@ pub(crate) struct Chat<'a> {
     pub notices: Vec<Notice>,
 }
 
+impl Processor {
+    /// The prompt for a request as text, with one placeholder for each image.
+    ///
+    /// The text no longer knows which special tokens a user typed, so it is for reading, or for
+    /// requests that the caller trusts.
+    pub fn render(&self, request: &Request) -> Result<String> {
+        Ok(self.render_with_notices(request)?.0)
+    }
+
+    /// As [`Self::render`], with a notice of each thing that the template does not show.
+    pub fn render_with_notices(&self, request: &Request) -> Result<(String, Vec<Notice>)> {
+        let chat = Chat::new(self, request)?;
+        Ok((chat.prompt.text().into(), chat.notices))
+    }
+}
+
 impl<'a> Chat<'a> {
     pub fn new(processor: &'a Processor, request: &'a Request) -> Result<Self> {
         let template = processor.templates.for_request(request, &processor.model)?;

@@ -5,31 +5,30 @@ mod preview;
 mod tokens;
 
 use encoding_core::{
-    Batch,
+    Batch, Tensor,
     half::{bf16, f16},
     ndarray::ArrayD,
 };
 use pixel_ops::Element;
 
 use crate::{
-    PixelType, Plan,
+    Output, PixelType, Plan, Processor, Request,
     error::{Error, Result},
-    plan::Stack,
+    memory::reserve,
+    plan::{Content, Stack},
 };
+
+impl Processor {
+    /// The tensors for `requests`, one padded row each.
+    pub fn encode(&self, requests: &[Request]) -> Result<Batch> {
+        self.plan(requests)?.encode()
+    }
+}
 
 impl Plan {
     /// Decodes the images and returns all tensors.
     pub fn encode(&self) -> Result<Batch> {
-        let mut batch = self.token_tensors()?;
-        if let Some(stack) = &self.stack {
-            match self.processor.pixel_type() {
-                PixelType::F32 => batch.insert("pixel_values", self.pixel_values::<f32>(stack)?),
-                PixelType::Bf16 => batch.insert("pixel_values", self.pixel_values::<bf16>(stack)?),
-                PixelType::F16 => batch.insert("pixel_values", self.pixel_values::<f16>(stack)?),
-                PixelType::U8 => batch.insert("pixel_values", self.pixel_values::<u8>(stack)?),
-            };
-        }
-        self.describe_pixels(batch)
+        self.fill(self.outputs().iter())
     }
 
     /// Writes `pixel_values` into the caller's buffer, and returns the other tensors.
@@ -37,63 +36,62 @@ impl Plan {
     /// The buffer must have as many values as [`Self::pixel_shape`] says. Its type counts, not
     /// [`Options::dtype`](crate::Options::dtype). Every value is overwritten; after an error, some may be.
     pub fn encode_into<T: Element>(&self, pixel_values: &mut [T]) -> Result<Batch> {
-        let expected = self
-            .stack
-            .as_ref()
-            .map_or(0, |stack| stack.values() as usize);
-        if pixel_values.len() != expected {
-            return Err(Error::BufferLength {
-                found: pixel_values.len(),
-                expected,
-            });
+        let own = self.pixels();
+        let (found, expected) = (pixel_values.len(), own.map_or(0, |(it, _)| it.len()));
+        if found != expected {
+            return Err(Error::BufferLength { found, expected });
         }
-        if let Some(stack) = &self.stack {
+        let is_other = |output: &&Output| own.is_none_or(|(it, _)| it.name() != output.name());
+        let others = self.fill(self.outputs().iter().filter(is_other))?;
+        if let Some((_, stack)) = own {
             self.write_pixels(stack, pixel_values)?;
         }
-        self.describe_pixels(self.token_tensors()?)
+        Ok(others)
     }
 
-    fn pixel_values<T: Element>(&self, stack: &Stack) -> Result<ArrayD<T>> {
-        let bytes = stack.values().saturating_mul(size_of::<T>() as u64);
-        let mut values = pixel_ops::uncleared(stack.values() as usize)
-            .map_err(|_| Error::OutOfMemory { bytes })?;
-        self.write_pixels(stack, &mut values)?;
-        Ok(shaped(&stack.shape(), values))
-    }
-
-    fn describe_pixels(&self, mut batch: Batch) -> Result<Batch> {
-        let Some(stack) = &self.stack else {
-            return Ok(batch);
-        };
-        let vision = &self.processor.model.vision;
-        if vision.stacking.has_mask() {
-            let mut mask = reserve(stack.values() as usize / 3)?;
-            for place in stack.places() {
-                mask.resize(place.start / 3, 0i64);
-                mask.resize(place.end / 3, 1);
-            }
-            mask.resize(stack.values() as usize / 3, 0);
-            let mut shape = stack.shape();
-            shape.remove(2);
-            batch.insert("pixel_attention_mask", shaped(&shape, mask));
+    fn fill<'a>(&self, outputs: impl Iterator<Item = &'a Output>) -> Result<Batch> {
+        self.check_pad_token()?;
+        let mut batch = Batch::new();
+        for output in outputs {
+            batch.insert(output.name(), self.tensor(output)?);
         }
-        vision
-            .family
-            .describe(&self.images().collect::<Vec<_>>(), &mut batch);
         Ok(batch)
     }
+
+    fn tensor(&self, output: &Output) -> Result<Tensor> {
+        Ok(match &output.content {
+            Content::PerToken(what) => shaped(output, self.token_values(output, *what)?).into(),
+            Content::Pixels(stack) => match self.processor.pixel_type(&stack.modality.vision) {
+                PixelType::F32 => self.pixel_values::<f32>(output, stack)?.into(),
+                PixelType::Bf16 => self.pixel_values::<bf16>(output, stack)?.into(),
+                PixelType::F16 => self.pixel_values::<f16>(output, stack)?.into(),
+                PixelType::U8 => self.pixel_values::<u8>(output, stack)?.into(),
+            },
+            Content::PixelMask(stack) => pixel_mask(output, stack)?.into(),
+            Content::Known(tensor) => tensor.clone(),
+        })
+    }
+
+    fn pixel_values<T: Element>(&self, output: &Output, stack: &Stack) -> Result<ArrayD<T>> {
+        let bytes = output.bytes();
+        let mut values =
+            pixel_ops::uncleared(output.len()).map_err(|_| Error::OutOfMemory { bytes })?;
+        self.write_pixels(stack, &mut values)?;
+        Ok(shaped(output, values))
+    }
 }
 
-/// An empty vector with room for `len` values.
-pub(crate) fn reserve<T>(len: usize) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
-    values
-        .try_reserve_exact(len)
-        .map_err(|_| Error::OutOfMemory { bytes })?;
-    Ok(values)
+fn pixel_mask(output: &Output, stack: &Stack) -> Result<ArrayD<i64>> {
+    let mut mask = reserve(output.len())?;
+    for place in stack.places() {
+        mask.resize(place.start / 3, 0);
+        mask.resize(place.end / 3, 1);
+    }
+    mask.resize(output.len(), 0);
+    Ok(shaped(output, mask))
 }
 
-fn shaped<T>(shape: &[usize], values: Vec<T>) -> ArrayD<T> {
-    ArrayD::from_shape_vec(shape, values).expect("the plan gives both the shape and the length")
+fn shaped<T>(output: &Output, values: Vec<T>) -> ArrayD<T> {
+    ArrayD::from_shape_vec(output.shape(), values)
+        .expect("the plan gives both the shape and the length")
 }

@@ -1,23 +1,21 @@
-//! From the images of a plan to their places in `pixel_values`.
+//! From the items of a plan to their places in their tensor.
 
 use std::num::NonZeroUsize;
 
-use pixel_ops::{Element, Image, Levels, Resampler, Size};
+use pixel_ops::{Element, Image, Levels, Resampler, Size, threads};
 
 use crate::{
-    Plan, PlannedImage,
+    Plan,
     error::{ImageError, Result},
-    parallel,
-    plan::Stack,
+    plan::{Item, Stack},
     recipe::Step,
 };
 
 impl Plan {
     /// Decodes every image and throws the pixels away, to find those that are damaged inside.
     pub fn check_images(&self) -> Result<()> {
-        let decode =
-            |image: &PlannedImage| image.picture.decode(self.processor.options()).map(drop);
-        self.for_each_image(self.images().map(|_| ()), |image, ()| decode(image))
+        let decode = |item: &Item, ()| item.picture.decode(self.processor.options()).map(drop);
+        self.for_each_item(self.items().map(|item| (item, ())), decode)
     }
 
     /// Writes every value of `out`, the padding too.
@@ -40,37 +38,32 @@ impl Plan {
         // Threads that have no image of their own share one.
         let spare = NonZeroUsize::new(self.processor.threads().get() / targets.len())
             .unwrap_or(NonZeroUsize::MIN);
-        let resampler = self.resampler().with_threads(spare);
-        let levels = Levels::new(
-            &self.processor.model.vision.normalise,
-            self.processor.profile(),
-        );
-        self.for_each_image(targets.into_iter(), |image, mut target| {
+        let (kind, vision) = (stack.modality.kind, &stack.modality.vision);
+        let levels = Levels::new(&vision.normalise, self.processor.profile());
+        let items = self.items().filter(|(_, item)| item.modality.kind == kind);
+        self.for_each_item(items.zip(targets), |item, mut target| {
             let mut views = Vec::new();
-            for view in &image.recipe.views {
-                views.push((
-                    view,
-                    target
-                        .split_off_mut(..view.len()?)
-                        .expect("a place holds its views"),
-                ));
+            for view in &item.recipe.views {
+                let place = target.split_off_mut(..view.len()?);
+                views.push((view, place.expect("a place holds its views")));
             }
-            Ok(resampler.write_all(&self.prepared(image, &resampler)?, &levels, &mut views)?)
+            let resampler = self.resampler(item).with_threads(spare);
+            Ok(resampler.write_all(&self.prepared(item, &resampler)?, &levels, &mut views)?)
         })
     }
 
-    pub(super) fn resampler(&self) -> Resampler {
-        Resampler::new(self.processor.model.vision.filter, self.processor.profile())
+    pub(super) fn resampler(&self, item: &Item) -> Resampler {
+        Resampler::new(item.modality.vision.filter, self.processor.profile())
     }
 
-    /// The picture, decoded and taken through its recipe's steps.
+    /// The image, decoded and taken through its recipe's steps.
     pub(super) fn prepared<'a>(
         &self,
-        image: &'a PlannedImage,
+        item: &'a Item,
         resampler: &Resampler,
     ) -> Result<Image<'a>, ImageError> {
-        let mut pixels = image.picture.decode(self.processor.options())?;
-        for &step in &image.recipe.steps {
+        let mut pixels = item.picture.decode(self.processor.options())?;
+        for &step in &item.recipe.steps {
             let size = step.size_after(pixels.size());
             pixels = match step {
                 _ if size == pixels.size() => continue,
@@ -81,21 +74,24 @@ impl Plan {
         Ok(pixels)
     }
 
-    /// Runs `work` on each image with its item, over the threads, and names the first that fails.
-    fn for_each_image<I: Send>(
-        &self,
-        items: impl Iterator<Item = I>,
-        work: impl Fn(&PlannedImage, I) -> Result<(), ImageError> + Sync,
-    ) -> Result<()> {
+    /// Each item, with the index of its row.
+    pub(super) fn items(&self) -> impl Iterator<Item = (usize, &Item)> {
         let rows = self.rows().iter().enumerate();
-        let images =
-            rows.flat_map(|(index, row)| row.images().iter().map(move |image| (index, image)));
-        let jobs: Vec<_> = images.zip(items).collect();
-        let run = |((row, image), item): ((usize, &PlannedImage), I)| {
-            work(image, item)
-                .map_err(|cause| image.picture.refuse(cause).in_batch(row, self.rows().len()))
+        rows.flat_map(|(index, row)| row.items().map(move |item| (index, item)))
+    }
+
+    /// Runs `work` on each item with its task, over the threads, and names the first that fails.
+    fn for_each_item<'a, T: Send>(
+        &self,
+        jobs: impl Iterator<Item = ((usize, &'a Item), T)>,
+        work: impl Fn(&Item, T) -> Result<(), ImageError> + Sync,
+    ) -> Result<()> {
+        let run = |((row, item), task): ((usize, &Item), T)| {
+            let refuse = |cause| item.picture.refuse(cause).in_batch(row, self.rows().len());
+            work(item, task).map_err(refuse)
         };
-        parallel::try_map(jobs.into_iter(), self.processor.threads(), run).map(drop)
+        let jobs = Vec::from_iter(jobs).into_iter();
+        threads::try_map(jobs, self.processor.threads(), run).map(drop)
     }
 }
 

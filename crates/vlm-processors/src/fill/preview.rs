@@ -5,6 +5,7 @@ use pixel_ops::{Image, Layout, Levels, Normalise, Size, View};
 use crate::{
     Plan,
     error::{Error, ImageError, Result},
+    memory::reserve,
     recipe,
 };
 
@@ -28,7 +29,7 @@ impl Plan {
                 (width + side.0, height.max(side.1))
             })
         };
-        let extents = self.images().map(|image| extent(&image.recipe.views));
+        let extents = self.items().map(|(_, item)| extent(&item.recipe.views));
         let (width, height) = extents.fold((0, 0), |(width, height), side| {
             (width.max(side.0), height + side.1)
         });
@@ -41,7 +42,7 @@ impl Plan {
             .limits
             .check_output((width as u64).saturating_mul(height as u64 * 3))?;
         let mut sheet = Sheet {
-            pixels: super::reserve(width * height)?,
+            pixels: reserve(width * height)?,
             width,
         };
         sheet.pixels.resize(width * height, BACKGROUND);
@@ -54,24 +55,24 @@ impl Plan {
             self.processor.profile(),
         );
         let mut top = MARGIN;
-        for image in self.images() {
+        for (row, item) in self.items() {
+ let resampler = self.resampler(item);
             let mut draw = || {
-                let (pixels, mut left) = (self.prepared(image, &self.resampler())?, MARGIN);
-                for view in &image.recipe.views {
+                let (pixels, mut left) = (self.prepared(item, &resampler)?, MARGIN);
+                for view in &item.recipe.views {
                     let whole = View {
                         layout: Layout::Tiles { tile: view.canvas },
                         ..view.clone()
                     };
                     let mut planes = pixel_ops::zeroed(whole.len()?)?;
-                    self.resampler()
-                        .write(&pixels, &whole, &levels, &mut planes)?;
+                    resampler.write(&pixels, &whole, &levels, &mut planes)?;
                     sheet.draw(view, &planes, left, top);
                     left += view.canvas.width as usize + MARGIN;
                 }
                 Ok::<_, ImageError>(())
             };
-            draw().map_err(|cause| image.picture.refuse(cause))?;
-            top += extent(&image.recipe.views).1;
+            draw().map_err(|cause| item.picture.refuse(cause).in_batch(row, self.rows().len()))?;
+            top += extent(&item.recipe.views).1;
         }
         Image::new(
             Size::new(width as u32, height as u32),
