@@ -6,7 +6,7 @@ use std::{fmt, io, iter, mem, slice, vec};
 
 use ndarray::ArrayViewD;
 
-use crate::{Dtype, Element, Tensor};
+use crate::{Dtype, Element, ErrorKind, Tensor};
 
 /// Named tensors, in the order in which they were inserted.
 ///
@@ -58,6 +58,7 @@ pub enum BatchError {
         /// The file.
         path: PathBuf,
         /// What the operating system said.
+        #[source]
         cause: io::Error,
     },
     /// The file could not be written. Whatever was at the path before is still there.
@@ -66,6 +67,7 @@ pub enum BatchError {
         /// The file.
         path: PathBuf,
         /// What went wrong.
+        #[source]
         cause: io::Error,
     },
     /// The bytes are not in the safetensors format.
@@ -82,6 +84,18 @@ pub enum BatchError {
         /// The element type, as safetensors names it.
         dtype: String,
     },
+}
+
+impl BatchError {
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Missing { .. } | Self::WrongDtype { .. } | Self::UnsupportedDtype { .. } => {
+                ErrorKind::Option
+            }
+            Self::Read { .. } | Self::Write { .. } | Self::Malformed { .. } => ErrorKind::System,
+        }
+    }
 }
 
 impl Batch {

@@ -117,5 +117,11 @@ pub enum Error {
     /// The reader given to [`probe_reader`](crate::probe_reader) failed.
     #[cfg(feature = "decode")]
     #[error("the picture could not be read: {0}")]
-    Read(std::io::Error),
+    Read(#[source] std::io::Error),
+    /// Grey in integers or floats has a level below 0, above 255 or not a number.
+    #[error("the image has values outside 0 to 255, such as {level}")]
+    LevelRange {
+        /// The first such level.
+        level: f32,
+    },
 }

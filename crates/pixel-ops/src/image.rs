@@ -36,6 +36,21 @@ impl Alpha {
         }
     }
 
+    /// Flattens the pixels of the one colour that is transparent.
+    ///
+    /// Pillow compares the low byte of the key with the finished 8-bit pixel, which departs from
+    /// the PNG standard at 2, 4 and 16 bits.
+    pub(crate) fn flatten_key(self, key: [u16; 3], rgb: &mut [u8]) {
+        let key = key.map(|sample| sample as u8);
+        let flat = key.map(|sample| self.flatten(sample, 0));
+        if flat != key {
+            let pixels = rgb.as_chunks_mut().0.iter_mut();
+            for pixel in pixels.filter(|pixel| **pixel == key) {
+                *pixel = flat;
+            }
+        }
+    }
+
     /// Turns pixels of 1 to 4 `channels` into as many RGB ones.
     pub(crate) fn to_rgb(self, pixels: &[u8], channels: usize, rgb: &mut [u8]) {
         match channels {
@@ -135,8 +150,9 @@ impl fmt::Debug for Image<'_> {
     }
 }
 
-fn check_length(size: Size, channels: u64, bytes: &[u8]) -> Result<(), Error> {
-    let (expected, actual) = (size.values(channels)?, bytes.len());
+pub(crate) fn check_length<T>(size: Size, channels: u64, samples: &[T]) -> Result<(), Error> {
+    let expected = size.values(channels * size_of::<T>() as u64)?;
+    let actual = size_of_val(samples);
     if actual != expected {
         return Err(Error::InputLength {
             size,

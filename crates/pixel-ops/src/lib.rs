@@ -3,6 +3,7 @@
 mod buffer;
 #[cfg(feature = "decode")]
 mod decode;
+mod deep_grey;
 mod element;
 mod error;
 mod image;
@@ -11,6 +12,8 @@ mod levels;
 mod profile;
 mod resample;
 mod size;
+#[doc(hidden)]
+pub mod threads;
 mod view;
 
 pub use crate::buffer::{uncleared, zeroed};

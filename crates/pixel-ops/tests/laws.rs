@@ -243,12 +243,23 @@ proptest! {
     #[test]
     fn threads_change_nothing(
         arithmetic in arithmetic(),
-        threads in 2..6_usize,
+        threads in prop_oneof![2..6_usize, Just(usize::MAX)],
         image in image(large_size()),
         views in prop::collection::vec(view(), 3),
     ) {
         check(arithmetic, threads, &image, &views, f32::NAN);
     }
+}
+
+#[test]
+fn more_threads_than_rows_change_nothing() {
+    let size = Size::new(1500, 1500);
+    let bytes = (0..3 * size.area()).map(|at| (at % 251) as u8);
+    let image = Image::new(size, Vec::from_iter(bytes)).unwrap();
+    let tile = Size::new(8, 2);
+    let view = View::stretched(tile, Layout::Tiles { tile });
+    let arithmetic = (Filter::Bilinear, Profile::Pillow);
+    check(arithmetic, usize::MAX, &image, &[view], f32::NAN);
 }
 
 /// Without this, the comparisons of backends could pass on Arm without running its kernels.

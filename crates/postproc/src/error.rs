@@ -75,6 +75,7 @@ pub enum ProcessError {
     #[error("{cause} (a maximum length of {max_length}, with {added} taken by special tokens)")]
     Truncation {
         /// Why not.
+        #[source]
         cause: TruncationError,
         /// The length to fit.
         max_length: usize,
@@ -82,7 +83,7 @@ pub enum ProcessError {
         added: usize,
     },
     /// The pair template is needed and is not valid. One read from JSON is only checked now.
-    #[error(transparent)]
+    #[error("{0}")]
     Template(#[from] TemplateError),
     /// Something other than one sequence or a pair was given. In a sequence of post-processors,
     /// each piece of an earlier template counts as one.

@@ -2,6 +2,8 @@
 
 use std::{fmt, io, path::PathBuf};
 
+use encoding_core::ErrorKind;
+
 /// Why a schema, a model folder or an input was refused.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -12,6 +14,7 @@ pub enum Error {
         /// Where it is.
         place: Place,
         /// What is wrong with it.
+        #[source]
         problem: Box<Problem>,
     },
     /// The input breaks JSON's grammar.
@@ -57,7 +60,7 @@ pub enum Error {
     },
     /// The reader failed.
     #[error("cannot read the input: {0}")]
-    Read(io::Error),
+    Read(#[source] io::Error),
     /// A field of a schema contradicts itself or another field.
     #[error("invalid schema: {field}: {reason}")]
     Schema {
@@ -82,6 +85,22 @@ pub enum Error {
         /// What is wrong with it, and in which file.
         reason: String,
     },
+}
+
+impl Error {
+    /// Whose fault it is. A schema describes a model, so a bad one is the model's.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Input { .. } | Self::Syntax { .. } | Self::NoHeader { .. } | Self::NoRecords => {
+                ErrorKind::Request
+            }
+            Self::OutputLimit { .. } => ErrorKind::Limit("max_output_bytes"),
+            Self::OutOfMemory { .. } | Self::Read(_) => ErrorKind::System,
+            Self::Schema { .. } | Self::ConfigFile { .. } | Self::Setting { .. } => {
+                ErrorKind::Model
+            }
+        }
+    }
 }
 
 /// What is wrong with a record or a header.

@@ -58,7 +58,7 @@ impl Checker {
         let mut records = Records::open(input.as_ref(), &processor.options().limits)?;
         let most_rows = if self.decode { 1 } else { ROWS_PER_JOB };
         let mut report = Report::default();
-        pipeline::for_each(
+        pipeline::try_stream(
             iter::from_fn(|| next_job(&mut records, most_rows)),
             self.processor.threads(),
             |job| job.into_iter().map(judge).collect::<Vec<_>>(),

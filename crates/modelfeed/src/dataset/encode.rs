@@ -111,7 +111,7 @@ impl Encoder {
             Ok(())
         };
         let work = |job: Result<_>| job.and_then(|(past, record)| run.row(&record, past));
-        pipeline::for_each(jobs, self.processor.threads(), work, take)?;
+        pipeline::try_stream(jobs, self.processor.threads(), work, take)?;
 
         if let Some(first) = first_refused.filter(|_| report.refused == report.rows) {
             return Err(Error::AllRefused {

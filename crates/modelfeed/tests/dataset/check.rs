@@ -32,7 +32,7 @@ fn the_report_agrees_with_planning_each_row_on_any_number_of_threads() {
     lengths.sort();
 
     scene.options.max_tokens = Some(60);
-    for threads in [1, 3] {
+    for threads in [1, 3, usize::MAX] {
         scene.options.threads = NonZeroUsize::new(threads);
         let (report, verdicts) = scene.check(false).unwrap();
         assert_eq!(verdicts, expected);

@@ -47,12 +47,12 @@ fn each_row_reads_back_as_the_processor_gives_it() {
 #[test]
 fn shards_are_bounded_and_the_same_on_any_number_of_threads() {
     let mut scene = Scene::new(json_lines(&rows(30)));
-    let [one, four] = [1, 4].map(|threads| {
+    let [one, four, most] = [1, 4, usize::MAX].map(|threads| {
         scene.options.threads = NonZeroUsize::new(threads);
         scene.encode(&format!("out{threads}")).unwrap();
         files(&scene.path(&format!("out{threads}")))
     });
-    assert!(one == four);
+    assert!(one == four && one == most);
     assert!(one.len() > 5 && one.values().all(|bytes| bytes.len() as u64 <= SHARD_BYTES));
 }
 

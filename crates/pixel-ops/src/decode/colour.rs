@@ -1,6 +1,7 @@
 //! From the samples that a file stores to RGB, as Pillow converts them.
 
 use crate::Alpha;
+use crate::deep_grey::high_byte;
 use crate::image::{map_pixels, scale_byte};
 
 /// What the one-byte samples of a pixel mean.
@@ -89,8 +90,11 @@ pub(super) fn to_bytes<'a>(
     match bits {
         8 => return row,
         16 => {
-            for (byte, pair) in scratch.iter_mut().zip(row.as_chunks::<2>().0) {
-                *byte = pair[usize::from(!big_endian)];
+            for (byte, &pair) in scratch.iter_mut().zip(row.as_chunks().0) {
+                *byte = high_byte(match big_endian {
+                    true => u16::from_be_bytes(pair),
+                    false => u16::from_le_bytes(pair),
+                });
             }
         }
         _ => {

@@ -4,7 +4,6 @@ mod axis;
 mod canvas;
 mod filter;
 mod passes;
-mod threads;
 mod writer;
 
 use std::num::NonZeroUsize;
@@ -12,7 +11,9 @@ use std::num::NonZeroUsize;
 use self::canvas::Canvas;
 pub use self::filter::Filter;
 use self::writer::{Writer, share, take};
-use crate::{Backend, Element, Error, Image, Layout, Levels, Profile, Size, View, uncleared};
+use crate::{
+    Backend, Element, Error, Image, Layout, Levels, Profile, Size, View, threads, uncleared,
+};
 
 /// The bytes read and values written that make another thread worth starting.
 const WORK_PER_THREAD: usize = 1 << 20;
@@ -46,9 +47,10 @@ impl Resampler {
     }
 
     /// The same on up to `threads` threads, which each call starts and ends. A small picture
-    /// uses fewer.
+    /// uses fewer, and none uses more than 64 or one for each core, whichever is more.
     #[must_use]
     pub fn with_threads(self, threads: NonZeroUsize) -> Self {
+        let threads = threads::usable(threads);
         Self { threads, ..self }
     }
 
@@ -64,7 +66,7 @@ impl Resampler {
             let rows = share(height, band, count);
             (take(&mut rest, rows.len() * 3 * width), rows)
         });
-        threads::run_all(bands.collect(), |(out, rows)| {
+        threads::try_map(bands, self.threads, |(out, rows)| {
             let mut strips = canvas.strips(rows, 1)?;
             for row in out.chunks_exact_mut(3 * width) {
                 let line = strips.next();
@@ -73,7 +75,7 @@ impl Resampler {
                     row,
                 );
             }
-            Ok(())
+            Ok::<_, Error>(())
         })?;
         Image::new(to, pixels)
     }
@@ -114,7 +116,8 @@ impl Resampler {
                 band.push((canvas, writer));
             }
         }
-        threads::run_all(bands, |band| self.write_band(band, levels))
+        let write = |band| self.write_band(band, levels);
+        threads::try_map(bands.into_iter(), self.threads, write).map(drop)
     }
 
     /// Writes one band of each view.

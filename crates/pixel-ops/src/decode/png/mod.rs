@@ -35,7 +35,7 @@ pub(super) fn pixels(bytes: &[u8], size: Size, alpha: Alpha) -> Result<Vec<u8>, 
     if let Some(frame) = info.frame_control {
         check_size(size, Size::new(frame.width, frame.height))?;
     }
-    let (colour, key) = (colour(info, alpha)?, colour_key(info, alpha));
+    let (colour, key) = (colour(info, alpha)?, colour_key(info));
     let (bits, interlaced) = (info.bit_depth as u8, info.interlaced);
     let stride = 3 * size.width as usize;
     let mut rgb = zeroed(size.values(3)?)?;
@@ -64,12 +64,7 @@ pub(super) fn pixels(bytes: &[u8], size: Size, alpha: Alpha) -> Result<Vec<u8>, 
         }
     }
     if let Some(key) = key {
-        let transparent = rgb
-            .as_chunks_mut()
-            .0
-            .iter_mut()
-            .filter(|pixel| **pixel == key);
-        transparent.for_each(|pixel| *pixel = [255; 3]);
+        alpha.flatten_key(key, &mut rgb);
     }
     Ok(rgb)
 }
@@ -93,16 +88,16 @@ fn colour(info: &Info, alpha: Alpha) -> Result<Colour, Fault> {
     })
 }
 
-/// The one colour that is transparent. Pillow compares the low byte of the key with the finished
-/// 8-bit pixel, which departs from the standard at 2, 4 and 16 bits.
-fn colour_key(info: &Info, alpha: Alpha) -> Option<[u8; 3]> {
-    if alpha == Alpha::Drop {
-        return None;
-    }
+/// The one colour that is transparent. Below 16 bits the decoder keeps a byte of each sample.
+fn colour_key(info: &Info) -> Option<[u16; 3]> {
     match (info.color_type, info.trns.as_deref()?) {
-        (ColorType::Grayscale, &([grey] | [_, grey, ..])) => Some([grey; 3]),
-        (ColorType::Rgb, &([r, g, b] | [_, r, _, g, _, b, ..])) => Some([r, g, b]),
-        _ => None,
+        (ColorType::Grayscale, &[grey]) => Some([grey.into(); 3]),
+        (ColorType::Rgb, &[r, g, b]) => Some([r, g, b].map(u16::from)),
+        (colour_type, bytes) => match (colour_type, bytes.as_chunks().0) {
+            (ColorType::Grayscale, &[grey, ..]) => Some([u16::from_be_bytes(grey); 3]),
+            (ColorType::Rgb, &[r, g, b, ..]) => Some([r, g, b].map(u16::from_be_bytes)),
+            _ => None,
+        },
     }
 }
 

@@ -10,6 +10,7 @@ use super::{Page, photometric};
 use crate::buffer::copied;
 use crate::decode::Fault;
 use crate::decode::colour::{Colour, to_bytes};
+use crate::deep_grey::high_byte;
 use crate::{Alpha, Size, zeroed};
 
 const PREMULTIPLIED: u16 = 1;
@@ -136,7 +137,7 @@ impl SampleChunks {
 fn palette(map: &[u16]) -> Colour {
     let len = map.len() / 3;
     let colours =
-        (0..len).flat_map(|index| [0, 1, 2].map(|channel| (map[channel * len + index] >> 8) as u8));
+        (0..len).flat_map(|index| [0, 1, 2].map(|channel| high_byte(map[channel * len + index])));
     Colour::palette(&colours.collect::<Vec<_>>(), |_| 255, Alpha::Drop)
 }
 
