@@ -47,7 +47,7 @@ pub fn run(args: Args) -> Result<()> {
         _ => {
             return Err(Refusal::NotApplicable {
                 what: "--normalize",
-                model: "a vision-language model",
+                model: "a chat model",
             });
         }
     };

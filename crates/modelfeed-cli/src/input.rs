@@ -1,4 +1,4 @@
-//! Where `encode` and `plan` get their request.
+//! Where `encode`, `plan` and `render` get their request.
 
 use std::{
     fs::File,
@@ -6,16 +6,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use modelfeed::{
-    Part, Plan, Processor, Request,
-    vision::{ImageSource, Row},
+    Message, Part, Plan, Processor, Request,
+    vision::{ImageSource, Notice, Row},
 };
 
 use crate::{
     options::{ChatArgs, ResourceArgs},
     refusal::{Naming, Refusal, Result},
-    terminal,
+    terminal, text,
 };
 
 #[derive(clap::Args)]
@@ -59,6 +58,18 @@ impl InputArgs {
         })
     }
 
+    /// Where the request's image paths start.
+    pub fn base(&self) -> &Path {
+        self.path().and_then(Path::parent).unwrap_or(Path::new(""))
+    }
+
+    pub fn requests(&self) -> Result<Vec<Request>> {
+        match self.open()? {
+            Some(source) => self.about::<_, Refusal>(|| Ok(Request::from_json(text::read(source)?)?)),
+            None => Ok(vec![self.one_message()]),
+        }
+    }
+
     /// Plans the request, and tells the user what the plan changed or noticed.
     pub fn plan(
         &self,
@@ -66,30 +77,17 @@ impl InputArgs {
         chat: &ChatArgs,
         resources: &ResourceArgs,
     ) -> Result<Plan> {
-        let base = self.path().and_then(Path::parent).unwrap_or(Path::new(""));
-        let processor = chat.configure(processor, resources, base)?;
-        let source = self.open()?;
-        let plan = self.about(|| {
-            let requests = match source {
-                Some(source) => Request::from_json(read_text(source)?)?,
-                None => vec![self.one_message()],
-            };
-            Ok::<_, Refusal>(processor.plan(&requests)?)
-        })?;
-        for (index, notices) in plan.rows().iter().map(Row::notices).enumerate() {
-            let row = if plan.rows().len() > 1 {
-                format!("request [{index}]: ")
-            } else {
-                String::new()
-            };
-            notices
-                .iter()
-                .for_each(|notice| terminal::tell("warning", format!("{row}{notice}")));
-        }
+        let processor = chat.configure(processor, resources, self.base())?;
+        let requests = self.requests()?;
+        let plan = self.about(|| processor.plan(&requests))?;
+        warn(plan.rows().iter().map(Row::notices));
         Ok(plan)
     }
 
     fn one_message(&self) -> Request {
+        if let (Some(text), []) = (&self.prompt, &self.image[..]) {
+            return Request::new([Message::text("user", text)]);
+        }
         let source = |path: &PathBuf| {
             path.to_str()
                 .map_or(path.clone().into(), |name| ImageSource::Named(name.into()))
@@ -103,13 +101,15 @@ impl InputArgs {
     }
 }
 
-/// UTF-16 with a byte-order mark, as Windows saves it, becomes UTF-8. Other bytes stay as they are.
-fn read_text(source: impl Read) -> io::Result<Vec<u8>> {
-    let mut text = Vec::new();
-    DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .build(source)
-        .read_to_end(&mut text)?;
-    text.shrink_to_fit();
-    Ok(text)
+/// Tells the user the notices of each request.
+pub fn warn<'a>(requests: impl ExactSizeIterator<Item = &'a [Notice]>) {
+    let is_batch = requests.len() > 1;
+    for (index, notices) in requests.enumerate() {
+        for notice in notices {
+            match is_batch {
+                true => terminal::tell("warning", format!("request [{index}]: {notice}")),
+                false => terminal::tell("warning", notice),
+            }
+        }
+    }
 }

@@ -8,7 +8,9 @@ mod input;
 mod options;
 mod plan;
 mod refusal;
+mod render;
 mod terminal;
+mod text;
 mod tokenize;
 
 use std::process::ExitCode;
@@ -28,6 +30,7 @@ const EXAMPLES: &str = "\
 Examples:
   modelfeed encode --model ./model --image cat.jpg --prompt 'What is this?' --out cat.safetensors
   modelfeed plan --model HuggingFaceTB/SmolVLM-256M-Instruct request.json
+  modelfeed render --model HuggingFaceTB/SmolLM2-135M-Instruct request.json
   modelfeed tokenize --model google-bert/bert-base-uncased --text 'Hello there'
   modelfeed dataset check --model ./model train.jsonl --labels --max-tokens 4096";
 
@@ -35,6 +38,7 @@ Examples:
 enum Command {
     Encode(encode::Args),
     Plan(plan::Args),
+    Render(render::Args),
     Tokenize(tokenize::Args),
     #[cfg(feature = "dataset")]
     #[command(subcommand)]
@@ -45,6 +49,7 @@ fn main() -> ExitCode {
     let done = match Cli::parse().command {
         Command::Encode(args) => encode::run(args),
         Command::Plan(args) => plan::run(args),
+        Command::Render(args) => render::run(args),
         Command::Tokenize(args) => tokenize::run(args),
         #[cfg(feature = "dataset")]
         Command::Dataset(command) => dataset::run(command),

@@ -1,6 +1,8 @@
 //! The flags that several commands share.
 
 use std::{
+    fs::File,
+    io,
     num::{NonZeroU64, NonZeroUsize},
     path::{Path, PathBuf},
     str::FromStr,
@@ -13,7 +15,7 @@ use modelfeed::{
 };
 use strum::VariantNames;
 
-use crate::refusal::{Naming, Refusal, Result};
+use crate::{refusal::{Naming, Refusal, Result}, text};
 
 #[derive(clap::Args)]
 pub struct ModelArgs {
@@ -49,6 +51,9 @@ impl ModelArgs {
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Chat and image options")]
 pub struct ChatArgs {
+    /// A Jinja file to use in place of the model's chat template, or the name of one of the model's
+    #[arg(long, value_name = "FILE")]
+    chat_template: Option<PathBuf>,
     /// The type of pixel_values; u8 is the resized picture, not normalised [default: f32]
     #[arg(long, value_parser = choice::<PixelType>())]
     dtype: Option<PixelType>,
@@ -70,6 +75,9 @@ pub struct ChatArgs {
     /// Pad rows to a multiple of this length
     #[arg(long, value_name = "N")]
     pad_to_multiple_of: Option<NonZeroUsize>,
+    /// The token to pad with [default: the tokenizer's]
+    #[arg(long, value_name = "TOKEN")]
+    pad_token: Option<String>,
     /// Special tokens that count when typed in a request: all, or a list with commas
     #[arg(long, value_name = "all|TOKENS")]
     allow_special: Vec<Specials>,
@@ -150,6 +158,7 @@ impl ChatArgs {
         };
         options.padding_side = self.padding_side;
         options.pad_to_multiple_of = self.pad_to_multiple_of;
+        options.pad_token = self.pad_token.clone();
         options.allow_special = self
             .allow_special
             .iter()
@@ -161,8 +170,22 @@ impl ChatArgs {
         options.positions = self.positions;
         options.threads = resources.threads;
         options.limits = resources.limits()?;
-        self.media.attach(&processor.with_options(options)?, base)
+        let mut processor = processor.with_options(options)?;
+        if let Some(file) = &self.chat_template {
+            processor = with_template(&processor, file).naming(file.display())?;
+        }
+        self.media.attach(&processor, base)
     }
+}
+
+/// A file that exists wins over a template of that name.
+fn with_template(processor: &Processor, file: &Path) -> Result<Processor> {
+    let is_meant = |name: &&str| Path::new(name) == file && !file.exists();
+    let source = match processor.template_names().find(is_meant) {
+        Some(name) => name.into(),
+        None => io::read_to_string(&text::read(File::open(file)?)?[..])?,
+    };
+    Ok(processor.with_template(&source)?)
 }
 
 impl MediaArgs {

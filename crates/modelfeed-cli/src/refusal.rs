@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, io};
 
-use modelfeed::vision::Limits;
+use modelfeed::ErrorKind;
 
 use crate::terminal;
 
@@ -38,14 +38,27 @@ pub enum Refusal {
 }
 
 impl Refusal {
+    fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Model(cause) => cause.kind(),
+            Self::Vision(cause) => cause.kind(),
+            Self::Text(cause) => cause.kind(),
+            Self::Tabular(cause) => cause.kind(),
+            #[cfg(feature = "dataset")]
+            Self::Dataset(cause) => cause.kind(),
+            #[cfg(feature = "dataset")]
+            Self::Rows { .. } => ErrorKind::Request,
+            Self::Save(cause) => cause.kind(),
+            Self::Io(_) => ErrorKind::System,
+            Self::NotApplicable { .. } => ErrorKind::Option,
+            Self::In { cause, .. } => cause.kind(),
+        }
+    }
+
     /// Writes the refusal to standard error, with the flag that lifts it if there is one.
     pub fn report(&self) {
-        let message = self.to_string();
-        terminal::tell("error", &message);
-        if let Some(name) = Limits::NAMES
-            .iter()
-            .find(|name| message.contains(&format!("raise {name}")))
-        {
+        terminal::tell("error", self);
+        if let ErrorKind::Limit(name) = self.kind() {
             terminal::tell("help", format!("pass --limit {name}=N"));
         }
         #[cfg(feature = "dataset")]

@@ -7,9 +7,15 @@ use std::{
 
 use unicode_width::UnicodeWidthStr;
 
-/// Writes a result to standard output. A reader that has seen enough, such as `head`, is no error.
+/// Writes a result to standard output, and ends its last line.
 pub fn print(text: impl Display) -> io::Result<()> {
-    match writeln!(io::stdout().lock(), "{}", text.to_string().trim_end()) {
+    print_exactly(&format!("{}\n", text.to_string().trim_end()))
+}
+
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
+pub fn print_exactly(text: &str) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written,
     }

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::ErrorKind;
+
 /// Why a model could not be found or loaded.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -26,9 +28,10 @@ pub enum Error {
         /// The name as given.
         id: String,
         /// What went wrong at the Hub.
+        #[source]
         problem: HubProblem,
     },
-    /// A vision-language model's files are at fault.
+    /// A chat model's files are at fault.
     #[cfg(feature = "vision")]
     #[error(transparent)]
     Vision(#[from] vlm_processors::Error),
@@ -36,6 +39,24 @@ pub enum Error {
     #[cfg(feature = "tabular")]
     #[error(transparent)]
     Tabular(#[from] tabular_adapters::Error),
+}
+
+impl Error {
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::RevisionOfFolder { .. } => ErrorKind::Option,
+            Self::Hub {
+                problem: HubProblem::Unreachable { .. } | HubProblem::Failed { .. },
+                ..
+            } => ErrorKind::Network,
+            Self::NoFolder { .. } | Self::Hub { .. } => ErrorKind::Model,
+            #[cfg(feature = "vision")]
+            Self::Vision(cause) => cause.kind(),
+            #[cfg(feature = "tabular")]
+            Self::Tabular(cause) => cause.kind(),
+        }
+    }
 }
 
 /// Why the Hugging Face Hub did not give a model.

@@ -77,12 +77,11 @@ impl Fetch {
         let body = agent
             .get(url)
             .call()
-            .map_err(ureq::Error::into_io)?
+            .map_err(failure)?
             .into_body();
         let too_large = || {
-            io::Error::other(format!(
-                "it is over the limit of {max_bytes} bytes; raise max_image_bytes"
-            ))
+            let why = format!("it is over the limit of {max_bytes} bytes; raise max_image_bytes");
+            io::Error::new(io::ErrorKind::FileTooLarge, why)
         };
         if body
             .content_length()
@@ -93,13 +92,27 @@ impl Fetch {
         let mut bytes = Vec::new();
         body.into_reader()
             .take(max_bytes.saturating_add(1))
-            .read_to_end(&mut bytes)?;
+            .read_to_end(&mut bytes).map_err(|cause| failure(cause.into()))?;
         if bytes.len() as u64 > max_bytes {
             Err(too_large())
         } else {
             Ok(bytes)
         }
     }
+}
+
+/// Gives a failure the kind by which [`MediaSource::resolve`] tells the network's from the URL's.
+fn failure(error: ureq::Error) -> io::Error {
+    use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, StatusCode, Timeout};
+    let kind = match &error {
+        Io(cause) if cause.kind() == io::ErrorKind::PermissionDenied => cause.kind(),
+        Timeout(_) => io::ErrorKind::TimedOut,
+        Io(_) | HostNotFound | ConnectionFailed | Protocol(_) | StatusCode(408 | 429 | 500..) => {
+            io::ErrorKind::NotConnected
+        }
+        _ => io::ErrorKind::Other,
+    };
+    io::Error::new(kind, error.into_io())
 }
 
 impl MediaSource for Fetch {

@@ -1,6 +1,7 @@
 //! A model's small files from the Hugging Face Hub, through the cache that Python uses too.
 
 use std::{
+    collections::BTreeSet,
     env, fs,
     path::{Path, PathBuf},
     sync::{Arc, OnceLock, mpsc},
@@ -11,9 +12,10 @@ use std::{
 use hf_hub::{
     HFClient, HFError, HFRepositorySync, HFResult, RepoTypeModel,
     progress::{DownloadEvent, ProgressEvent, ProgressHandler},
+    repository::RepoTreeEntry,
 };
 use text_encoder::Tokenizer;
-use vlm_processors::Processor;
+use vlm_processors::{Processor, bindings::SUBFOLDER};
 
 use crate::HubProblem;
 
@@ -39,17 +41,17 @@ pub(crate) fn download(id: &str, revision: &str) -> Result<PathBuf, HubProblem> 
         Some((folder, commit)) if folder.ends_with(&commit) => folder,
         _ => model.open_snapshot(revision)?,
     };
-    // The vocabulary comes last, so a snapshot that was left unfinished does not load.
     let commit = folder.file_name().unwrap_or_default().to_string_lossy();
-    for name in Processor::files() {
-        let found = match model.cached(name, &commit) {
-            Err(HFError::LocalEntryNotFound { .. }) => model.fetch(name, &commit, false),
-            known => known,
-        };
-        match found {
-            Ok(_) | Err(HFError::EntryNotFound { .. }) => {}
-            Err(error) => return Err(explain(error)),
+    let get = |name: &str| model.get(name, &commit).map_err(explain);
+    // transformers takes no other template beside this file.
+    if !get("chat_template.json")? {
+        for name in model.additional_templates(&commit) {
+            get(&name)?;
         }
+    }
+    // The vocabulary comes last, so a snapshot that was left unfinished does not load.
+    for name in Processor::files() {
+        get(name)?;
     }
     Ok(folder)
 }
@@ -85,6 +87,35 @@ impl Model {
     fn cached(&self, name: &str, revision: &str) -> HFResult<PathBuf> {
         let file = self.0.download_file().filename(name).revision(revision);
         file.local_files_only(true).send()
+    }
+
+    /// Makes sure that the snapshot has a file if the model does, and says whether it does.
+    fn get(&self, name: &str, commit: &str) -> HFResult<bool> {
+        let found = match self.cached(name, commit) {
+            Err(HFError::LocalEntryNotFound { .. }) => self.fetch(name, commit, false),
+            known => known,
+        };
+        match found {
+            Ok(_) => Ok(true),
+            Err(HFError::EntryNotFound { .. }) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The files that may hold further chat templates. They are listed only for a new snapshot, and
+    /// not every mirror lists files, so the one that is chosen unasked is always among them.
+    fn additional_templates(&self, commit: &str) -> BTreeSet<String> {
+        let is_new = self.cached("tokenizer.json", commit).is_err();
+        let list = || self.0.list_tree().revision(commit).path_in_repo(SUBFOLDER).send();
+        let template = |entry| match entry {
+            RepoTreeEntry::File { path, .. } if path.ends_with(".jinja") => Some(path),
+            _ => None,
+        };
+        let listed = is_new.then(list).into_iter().flatten().flatten();
+        (listed.filter_map(template))
+            .filter(|path| Path::new(path).parent() == Some(Path::new(SUBFOLDER)))
+            .chain([format!("{SUBFOLDER}/tool_use.jinja")])
+            .collect()
     }
 
     /// The commit that `revision` stands for, if the Hub's answer about `config.json` tells it.

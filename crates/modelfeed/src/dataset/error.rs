@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::Origin;
-use crate::vision;
+use crate::{ErrorKind, vision};
 
 pub(super) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -20,6 +20,7 @@ pub enum Error {
         /// The file.
         path: PathBuf,
         /// What the operating system said.
+        #[source]
         cause: io::Error,
     },
     /// A file could not be written. The shards finished before are kept.
@@ -28,6 +29,7 @@ pub enum Error {
         /// The output folder.
         path: PathBuf,
         /// What the operating system said.
+        #[source]
         cause: io::Error,
     },
     /// The input cannot be divided into rows, or has none.
@@ -44,6 +46,7 @@ pub enum Error {
         /// The input.
         path: PathBuf,
         /// Which, and why.
+        #[source]
         row: Box<RefusedRow>,
     },
     /// Skipping the refused rows leaves nothing to store.
@@ -54,6 +57,7 @@ pub enum Error {
         /// How many rows it has.
         rows: u64,
         /// The first of them.
+        #[source]
         first: Box<RefusedRow>,
     },
     /// The processor can take no row at all, or ran out of memory.
@@ -79,6 +83,7 @@ pub enum Error {
         /// The output folder.
         folder: PathBuf,
         /// The first difference.
+        #[source]
         change: Change,
     },
     /// The run that wrote the folder has not come to its end.
@@ -148,7 +153,7 @@ pub enum Change {
     },
     /// A stored row would now be refused.
     #[error("{} is no longer accepted ({})", .0.origin, .0.cause)]
-    NowRefused(Box<RefusedRow>),
+    NowRefused(#[source] Box<RefusedRow>),
     /// A skipped row would now be stored.
     #[error("the skipped {0} is no longer refused")]
     NowAccepted(Origin),
@@ -162,6 +167,7 @@ pub struct RefusedRow {
     /// Where it is.
     pub origin: Origin,
     /// Why.
+    #[source]
     pub cause: RowError,
 }
 
@@ -209,6 +215,25 @@ pub enum RowError {
 }
 
 impl Error {
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Row { row, .. } | Self::AllRefused { first: row, .. } => row.cause.kind(),
+            Self::Processor(cause) => cause.kind(),
+            Self::Input { .. } => ErrorKind::Request,
+            Self::Occupied { .. }
+            | Self::Changed { .. }
+            | Self::Unfinished { .. }
+            | Self::Version { .. }
+            | Self::OutOfRange { .. } => ErrorKind::Option,
+            Self::Read { .. }
+            | Self::Write { .. }
+            | Self::Busy { .. }
+            | Self::Damaged { .. }
+            | Self::Stopped(_) => ErrorKind::System,
+        }
+    }
+
     pub(super) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
         |cause| Self::Read {
             path: path.into(),
@@ -225,10 +250,26 @@ impl Error {
 }
 
 impl RowError {
-    pub(super) fn form(at: impl Into<String>, problem: impl Into<String>) -> Self {
-        Self::Form {
-            at: at.into(),
-            problem: problem.into(),
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Json { .. } | Self::Form { .. } | Self::MarkerCount { .. } => ErrorKind::Request,
+            Self::TooLong { .. } => ErrorKind::Limit("max_image_bytes"),
+            Self::Request(cause) => cause.kind(),
+        }
+    }
+
+    /// A refusal of the reader, which calls a row a request.
+    pub(super) fn of_reading(error: vision::Error) -> Self {
+        match error {
+            vision::Error::Request { at, problem } => Self::Form {
+                at: at.replace("the request", "the row"),
+                problem,
+            },
+            vision::Error::MarkerCount {
+                markers, images, ..
+            } => Self::MarkerCount { markers, images },
+            other => Self::Request(other),
         }
     }
 }

@@ -17,7 +17,8 @@ use super::{
 };
 use crate::{
     Processor,
-    vision::{Media, MediaSource, Specials},
+    text::ChatTemplate,
+    vision::{Folder, Media, MediaSource},
 };
 
 type Named = BTreeMap<String, String>;
@@ -45,11 +46,13 @@ impl Provenance {
             Err(cause) => Err(Error::reading(path)(cause)),
         };
         model.read_dir().map_err(Error::reading(model))?;
-        let files = Processor::files().filter(|name| model.join(name).is_file());
+        let names = || Processor::files_of(&Folder::open(model)?);
+        let names = names().map_err(Error::Processor)?.into_iter();
+        let files = names.filter(|name| model.join(name).is_file());
         Ok(Self {
             input: hex(input)?,
             model: files
-                .map(|name| Ok((name.into(), hex(&model.join(name))?)))
+                .map(|name| hex(&model.join(&name)).map(|digest| (name, digest)))
                 .collect::<Result<_>>()?,
             settings: settings(processor, shard_bytes),
         })
@@ -87,40 +90,14 @@ fn first_difference<'a>(a: &'a Named, b: &'a Named) -> Option<&'a String> {
 /// Threads and limits are left out: neither changes a tensor, and a run that stopped at a limit
 /// should resume once that is raised.
 fn settings(processor: &Processor, shard_bytes: u64) -> Named {
-    fn text(value: Option<impl ToString>) -> Option<String> {
-        value.map(|value| value.to_string())
-    }
-    let options = processor.options();
-    let template = processor
-        .template()
-        .map(|template| format!("{:x}", Sha256::digest(template.source())));
-    let allow_special = match &options.allow_special {
-        Specials::None => None,
-        Specials::All => Some("all".into()),
-        Specials::Only(tokens) => Some(Vec::from_iter(tokens.clone()).join(",")),
-    };
-    let settings = [
-        ("modelfeed", text(Some(env!("CARGO_PKG_VERSION")))),
-        ("template", template),
-        ("dtype", text(options.dtype)),
-        ("resampler", text(options.resampler)),
-        ("alpha", text(Some(options.alpha))),
-        ("min_pixels", text(options.pixels.min)),
-        ("max_pixels", text(options.pixels.max)),
-        ("padding_side", text(options.padding_side)),
-        ("pad_to", text(options.pad_to)),
-        ("pad_to_multiple_of", text(options.pad_to_multiple_of)),
-        ("allow_special", allow_special),
-        ("max_tokens", text(options.max_tokens)),
-        ("overflow", text(Some(options.overflow))),
-        ("labels", text(Some(options.labels))),
-        ("positions", text(Some(options.positions))),
-        ("shard_bytes", text(Some(shard_bytes))),
+    let digest = |template: &ChatTemplate| format!("{:x}", Sha256::digest(template.source()));
+    let own = [
+        ("modelfeed", env!("CARGO_PKG_VERSION").into()),
+        ("template", Vec::from_iter(processor.templates().map(digest)).join(",")),
+        ("shard_bytes", shard_bytes.to_string()),
     ];
-    let given = settings.into_iter();
-    given
-        .filter_map(|(name, value)| Some((name.into(), value?)))
-        .collect()
+    let all = own.into_iter().chain(processor.options().settings());
+    all.map(|(name, value)| (name.into(), value)).collect()
 }
 
 /// The first eight bytes of a SHA-256: enough to notice a change, and small enough for every row.

@@ -8,7 +8,7 @@ use super::{
     input::Record,
 };
 use crate::{
-    Plan,
+    ErrorKind, Plan,
     vision::{self, Notice},
 };
 
@@ -109,9 +109,9 @@ impl Verdict {
                 output_bytes: plan.output_bytes(),
                 notices: plan.rows()[0].notices().into(),
             }),
-            Err(RowError::Request(
-                cause @ (vision::Error::NoTemplate { .. } | vision::Error::OutOfMemory { .. }),
-            )) => return Err(Error::Processor(cause)),
+            Err(RowError::Request(cause)) if ends_the_run(&cause) => {
+                return Err(Error::Processor(cause));
+            }
             Err(cause) => Err(RefusedRow { origin, cause }.into()),
         };
         Ok(Self {
@@ -119,6 +119,15 @@ impl Verdict {
             origin,
             outcome,
         })
+    }
+}
+
+/// A template that fails on one row may still take the others.
+fn ends_the_run(cause: &vision::Error) -> bool {
+    match cause {
+        vision::Error::OutOfMemory { .. } => true,
+        vision::Error::Text(_) => false,
+        _ => cause.kind() == ErrorKind::Model,
     }
 }
 

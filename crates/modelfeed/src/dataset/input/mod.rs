@@ -1,68 +1,36 @@
 //! From the bytes of a file to requests.
 
-mod columns;
-mod markers;
 mod record;
 mod split;
-mod turns;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-pub use self::{columns::request_from_row, record::Origin};
+pub use self::record::Origin;
 pub(super) use self::{record::Record, split::Records};
 use super::RowError;
+use crate::Request;
 
-type Fields = Map<String, Value>;
-
-/// Takes out the value that goes by one of `names`, with the name it has.
+/// The request for one row of a dataset: [`Request::from_value`], with a [`RowError`].
 ///
-/// An empty value counts as none: a table gives every row every column.
-fn take<'a>(fields: &mut Fields, names: &[&'a str]) -> Result<Option<(&'a str, Value)>, RowError> {
-    let mut found = names
-        .iter()
-        .filter_map(|&name| Some((name, fields.shift_remove(name)?)))
-        .filter(|(_, value)| !is_empty(value));
-    match (found.next(), found.next()) {
-        (Some((first, _)), Some((second, _))) => Err(RowError::form(
-            second,
-            format!("is given beside {first}; keep one of them"),
-        )),
-        (only, _) => Ok(only),
-    }
-}
-
-fn is_empty(value: &Value) -> bool {
-    value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty)
-}
-
-/// The items of a list, or else the value alone.
-fn one_or_many(value: Value) -> Vec<Value> {
-    match value {
-        Value::Array(items) => items,
-        one => vec![one],
-    }
-}
-
-/// The value, or what it spells if it is JSON text, as ShareGPT has it for tools and their calls.
-fn unquoted(value: Value, at: &str) -> Result<Value, RowError> {
-    match value {
-        Value::String(text) => serde_json::from_str(&text)
-            .map_err(|error| RowError::form(at, format!("does not hold JSON: {error}"))),
-        other => Ok(other),
-    }
-}
-
-/// A function or a call of one, in the wrapping that chat templates expect.
-fn as_function(value: Value) -> Value {
-    match value.get("name").is_some() && value.get("type").is_none() {
-        true => serde_json::json!({"type": "function", "function": value}),
-        false => value,
-    }
-}
-
-fn must_be(at: impl Into<String>, expected: &str, found: &Value) -> RowError {
-    RowError::form(
-        at,
-        format!("must be {expected}, not {:.60}", found.to_string()),
-    )
+/// In a row with `conversations`, `image` or `images`, each `<image>` in the text marks the place
+/// of the next picture, and takes the newline that sets it off with it. Without markers the
+/// pictures open the first user message. In any other row `<image>` stays text.
+///
+/// ```
+/// use modelfeed::{Part, dataset::request_from_row};
+///
+/// let request = request_from_row(serde_json::json!({
+///     "image": "cat.jpg",
+///     "conversations": [
+///         {"from": "human", "value": "<image>\nWhat is this?"},
+///         {"from": "gpt", "value": "A cat."},
+///     ],
+/// }))?;
+/// let question = &request.messages[0];
+/// assert_eq!(question.role, "user");
+/// assert!(matches!(&question.content[..], [Part::Image(_), Part::Text(text)] if text == "What is this?"));
+/// # Ok::<(), modelfeed::dataset::RowError>(())
+/// ```
+pub fn request_from_row(row: Value) -> Result<Request, RowError> {
+    Request::from_value(row).map_err(RowError::of_reading)
 }

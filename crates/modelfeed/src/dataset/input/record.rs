@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use serde_json::Value;
+use serde::de::IgnoredAny;
 
 use super::request_from_row;
-use crate::{Request, dataset::RowError};
+use crate::{Request, dataset::RowError, vision::{self, bindings::parse_json}};
 
 /// Where a row stands in the input. Both numbers count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,15 +37,25 @@ pub(in crate::dataset) struct Record {
 
 impl Record {
     pub fn request(&self) -> Result<Request, RowError> {
-        request_from_row(self.parse::<Value>()?)
+        let row = parse_json(self.whole()?).map_err(|error| match error {
+            vision::Error::Json(cause) => self.explain(&cause),
+            other => RowError::of_reading(other),
+        });
+        request_from_row(row?)
     }
 
-    pub(super) fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T, RowError> {
+    /// Finds a slip in its syntax.
+    pub(super) fn check_syntax(&self) -> Result<(), RowError> {
+        let parsed = serde_json::from_slice(self.whole()?);
+        parsed.map(|IgnoredAny| ()).map_err(|error| self.explain(&error))
+    }
+
+    fn whole(&self) -> Result<&[u8], RowError> {
         let (bytes, limit) = (self.end - self.start, self.text.len() as u64);
         if bytes > limit {
             return Err(RowError::TooLong { bytes, limit });
         }
-        serde_json::from_slice(self.text.trim_ascii_end()).map_err(|error| self.explain(&error))
+        Ok(self.text.trim_ascii_end())
     }
 
     /// The parser counts bytes in the row, and an editor counts characters in the file.

@@ -7,7 +7,6 @@ use std::{
 };
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
-use serde::de::IgnoredAny;
 
 use super::record::{Cursor, Origin, Record};
 use crate::{
@@ -113,7 +112,7 @@ impl<'a> Records<'a> {
                 let mut record = self.begin();
                 self.extend(&mut record, first_byte(ends_element()))?;
                 // After a slip in the syntax, nobody can tell where the later rows start.
-                match record.parse::<IgnoredAny>() {
+                match record.check_syntax() {
                     Ok(_) => Ok(Some(record)),
                     Err(error) => Err(self.refuse(error)),
                 }
