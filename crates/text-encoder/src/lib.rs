@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
 mod added;
+#[doc(hidden)]
+pub mod beyond_json;
 mod config;
 mod decode;
 mod encode;

@@ -19,6 +19,7 @@ use serde_json::{Map, Value as Json};
 pub(crate) use self::python::is_space;
 use crate::{
     Prompt, Shield, Tokenizer,
+    beyond_json::{self, Decoded},
     error::{Error, Result},
     marks,
 };
@@ -191,7 +192,16 @@ impl Context<'_> {
             },
             Json::String(text) => self.text(text),
             Json::Array(items) => items.iter().map(|item| self.value(item)).collect(),
-            Json::Object(fields) => self.object(fields),
+            Json::Object(fields) => match beyond_json::decode(fields) {
+                Some(Decoded::Float(number)) => Value::from(number),
+                Some(Decoded::Integer(number)) => Value::from(number),
+                Some(Decoded::Dict(pairs)) => Value::from_pairs(
+                    pairs
+                        .iter()
+                        .map(|[key, value]| (self.value(key), self.value(value))),
+                ),
+                None => self.object(fields),
+            },
         }
     }
 
