@@ -2,6 +2,8 @@
 
 mod added;
 mod class;
+#[doc(hidden)]
+pub mod beyond_json;
 mod config;
 mod decode;
 mod encode;
