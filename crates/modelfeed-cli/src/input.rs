@@ -65,7 +65,9 @@ impl InputArgs {
 
     pub fn requests(&self) -> Result<Vec<Request>> {
         match self.open()? {
-            Some(source) => self.about::<_, Refusal>(|| Ok(Request::from_json(text::read(source)?)?)),
+            Some(source) => {
+                self.about::<_, Refusal>(|| Ok(Request::from_json(text::read(source)?)?))
+            }
             None => Ok(vec![self.one_message()]),
         }
     }

@@ -15,7 +15,10 @@ use modelfeed::{
 };
 use strum::VariantNames;
 
-use crate::{refusal::{Naming, Refusal, Result}, text};
+use crate::{
+    refusal::{Naming, Refusal, Result},
+    text,
+};
 
 #[derive(clap::Args)]
 pub struct ModelArgs {

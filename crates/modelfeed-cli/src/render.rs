@@ -40,7 +40,8 @@ pub fn run(args: Args) -> Result<()> {
         rendered.map_err(|error| error.in_batch(index, requests.len()))
     };
     let all = || requests.iter().enumerate().map(render).collect();
-    let (prompts, notices): (Vec<_>, Vec<_>) = args.input.about::<_, modelfeed::vision::Error>(all)?;
+    let (prompts, notices): (Vec<_>, Vec<_>) =
+        args.input.about::<_, modelfeed::vision::Error>(all)?;
     warn(notices.iter().map(Vec::as_slice));
 
     let object = |prompt: &String| json!({"prompt": prompt});
@@ -50,6 +51,8 @@ pub fn run(args: Args) -> Result<()> {
         (true, _) => terminal::print(Value::from_iter(prompts.iter().map(object))),
         // White space at its end is part of a prompt.
         (false, [prompt]) => terminal::print_exactly(prompt),
-        (false, _) => terminal::print_exactly(&String::from_iter(prompts.iter().enumerate().map(titled))),
+        (false, _) => {
+            terminal::print_exactly(&String::from_iter(prompts.iter().enumerate().map(titled)))
+        }
     }?)
 }

@@ -32,7 +32,7 @@ class Encode:
         # Every block needs the same columns, also one without a picture or a good row.
         picture = {"type": "image", "image": np.zeros((64, 64, 3), np.uint8)}
         sample: list[Any] = [
-            {"role": "user", "content": [picture]},
+            {"role": "user", "content": [picture] if processor.image_token else "Which colour?"},
             {"role": "assistant", "content": "Black."},
         ]
         columns = {"id": pa.string(), "status": pa.string(), "error": pa.string()}

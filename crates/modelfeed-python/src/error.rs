@@ -1,8 +1,8 @@
 //! Refusals as the exceptions of `modelfeed._errors`, with their messages unchanged.
 
-use std::fmt::Display;
+use std::{fmt, fmt::Display, io};
 
-use modelfeed::{text, vision};
+use modelfeed::{ErrorKind, text, vision};
 use pyo3::{PyTypeInfo, import_exception, prelude::*};
 
 import_exception!(modelfeed._errors, BudgetError);
@@ -12,46 +12,93 @@ import_exception!(modelfeed._errors, ModelError);
 import_exception!(modelfeed._errors, OptionError);
 import_exception!(modelfeed._errors, RequestError);
 
-/// An exception of type `E` that says what `cause` says.
+/// An exception of type `E`, with that type's `kind`, that says what `cause` says.
 pub(crate) fn refuse<E: PyTypeInfo>(cause: impl Display) -> PyErr {
     PyErr::new::<E, _>(cause.to_string())
 }
 
-type Refuse = fn(String) -> PyErr;
+/// As [`refuse`], with the `kind` and the `limit` that Rust gives.
+pub(crate) fn refuse_as<E: PyTypeInfo>(kind: ErrorKind, cause: impl Display) -> PyErr {
+    let exception = with(refuse::<E>(cause), "kind", kind.to_string());
+    match kind {
+        ErrorKind::Limit(name) => with(exception, "limit", name),
+        _ => exception,
+    }
+}
 
 pub(crate) fn of_text(error: text::Error) -> PyErr {
-    text_class(&error)(error.to_string())
+    by_kind(error.kind(), error)
+}
+
+pub(crate) fn of_image(error: impl Into<vision::ImageError>) -> PyErr {
+    let error = error.into();
+    refuse_as::<ImageError>(error.kind(), error)
 }
 
 /// The exception also gets the `index` of the request at fault, if there were several.
 pub(crate) fn of_vision(error: vision::Error) -> PyErr {
-    let exception = vision_class(&error)(error.to_string());
-    let vision::Error::InBatch { index, .. } = error else {
-        return exception;
+    let own = match &error {
+        vision::Error::InBatch { cause, .. } => cause,
+        alone => alone,
     };
-    let marked = Python::attach(|py| exception.value(py).setattr("index", index));
+    let exception = match own {
+        vision::Error::Image { cause, .. } => match Raised::behind(cause) {
+            Some(raised) => raised.saying(&error),
+            None => refuse_as::<ImageError>(error.kind(), &error),
+        },
+        // Also a budget that is saved with the model.
+        vision::Error::Setting { .. } => refuse_as::<ModelError>(error.kind(), &error),
+        _ => by_kind(error.kind(), &error),
+    };
+    with(exception, "index", error.index())
+}
+
+fn by_kind(kind: ErrorKind, cause: impl Display) -> PyErr {
+    match kind {
+        ErrorKind::Model => refuse_as::<ModelError>(kind, cause),
+        ErrorKind::Option => refuse_as::<OptionError>(kind, cause),
+        ErrorKind::Budget => refuse_as::<BudgetError>(kind, cause),
+        ErrorKind::Limit(_) | ErrorKind::System => refuse_as::<LimitError>(kind, cause),
+        _ => refuse_as::<RequestError>(kind, cause),
+    }
+}
+
+fn with(exception: PyErr, name: &str, value: impl for<'py> IntoPyObject<'py>) -> PyErr {
+    let marked = Python::attach(|py| exception.value(py).setattr(name, value));
     marked.err().unwrap_or(exception)
 }
 
-fn text_class(error: &text::Error) -> Refuse {
-    use text::Error::*;
-    match error {
-        NotSpecial { .. } | NoImageSlots => refuse::<OptionError>,
-        TemplateLimit { .. } => refuse::<LimitError>,
-        _ => refuse::<RequestError>,
+/// What Python raised over an image, on its way through the reader.
+#[derive(Debug)]
+pub(crate) struct Raised(PyErr);
+
+impl Raised {
+    pub fn carry(exception: PyErr) -> vision::ImageError {
+        io::Error::other(Self(exception)).into()
+    }
+
+    fn behind(error: &vision::ImageError) -> Option<&Self> {
+        match error {
+            vision::ImageError::Read(cause) => cause.get_ref()?.downcast_ref(),
+            _ => None,
+        }
+    }
+
+    /// The exception again. If it is our own refusal, it now says which image it is about.
+    fn saying(&self, message: impl Display) -> PyErr {
+        Python::attach(|py| match self.0.clone_ref(py) {
+            ours if ours.is_instance_of::<ImageError>(py) => {
+                with(ours, "args", (message.to_string(),))
+            }
+            other => other,
+        })
     }
 }
 
-fn vision_class(error: &vision::Error) -> Refuse {
-    use vision::Error::*;
-    match error {
-        InBatch { cause, .. } => vision_class(cause),
-        Text(cause) => text_class(cause),
-        Setting { .. } | NoTemplate { .. } => refuse::<ModelError>,
-        Option { .. } => refuse::<OptionError>,
-        Image { .. } => refuse::<ImageError>,
-        OverBudget { .. } => refuse::<BudgetError>,
-        Limit { .. } | OutOfMemory { .. } => refuse::<LimitError>,
-        _ => refuse::<RequestError>,
+impl Display for Raised {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Python::attach(|py| self.0.value(py).fmt(f))
     }
 }
+
+impl std::error::Error for Raised {}

@@ -2,10 +2,13 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use modelfeed::text::{Error, Folder};
+use modelfeed::{
+    Processor, Tokenizer,
+    vision::{Error, Folder},
+};
 use pyo3::prelude::*;
 
-use crate::error::{ModelError, refuse};
+use crate::error::{ModelError, refuse_as};
 
 /// The texts of a model's files by name.
 pub(crate) type Files = BTreeMap<String, String>;
@@ -14,18 +17,35 @@ pub(crate) type Files = BTreeMap<String, String>;
 #[pyfunction]
 pub(crate) fn locate(py: Python, model: PathBuf, revision: Option<&str>) -> PyResult<PathBuf> {
     py.detach(|| modelfeed::locate(model, revision))
-        .map_err(refuse::<ModelError>)
+        .map_err(|error| refuse_as::<ModelError>(error.kind(), error))
 }
 
-/// Those of the files `names` that `folder` has.
+/// The files of `folder` that a processor is made from.
 #[pyfunction]
-pub(crate) fn read_texts(py: Python, folder: PathBuf, names: Vec<String>) -> PyResult<Files> {
+pub(crate) fn processor_files(py: Python, folder: PathBuf) -> PyResult<Files> {
+    read(py, folder, Processor::files_of)
+}
+
+/// The files of `folder` that a tokenizer is made from.
+#[pyfunction]
+pub(crate) fn tokenizer_files(py: Python, folder: PathBuf) -> PyResult<Files> {
+    read(py, folder, |_| {
+        Ok(Tokenizer::FILES.iter().map(ToString::to_string).collect())
+    })
+}
+
+fn read(
+    py: Python,
+    folder: PathBuf,
+    names: fn(&Folder) -> Result<Vec<String>, Error>,
+) -> PyResult<Files> {
     let read = || -> Result<Files, Error> {
         let (folder, mut files) = (Folder::open(folder)?, Files::new());
-        for name in names {
+        for name in names(&folder)? {
             files.extend(folder.text(&name)?.map(|text| (name, text.into_owned())));
         }
         Ok(files)
     };
-    py.detach(read).map_err(refuse::<ModelError>)
+    py.detach(read)
+        .map_err(|error| refuse_as::<ModelError>(error.kind(), error))
 }

@@ -4,6 +4,8 @@
 //! tokenizers are in `python/modelfeed`, and `_native.pyi` there describes this module.
 
 // From Python and back.
+mod call;
+mod chats;
 mod error;
 mod options;
 mod picture;
@@ -23,9 +25,10 @@ mod tokenizer;
 mod _native {
     #[pymodule_export]
     use crate::{
+        chats::split_batch,
         encoding::Encoding,
-        folder::{locate, read_texts},
-        picture::Picture,
+        folder::{locate, processor_files, tokenizer_files},
+        picture::{Intake, Picture},
         plan::Plan,
         post_processor::PostProcessor,
         processor::Processor,

@@ -1,65 +1,115 @@
 //! Pictures that are in Python's memory. Each is copied once, into a buffer that a plan can own.
 
-use modelfeed::vision::{
-    Alpha, Image, ImageSource,
-    pixel_ops::{Error, Size, zeroed},
+use modelfeed::{
+    Options,
+    vision::{
+        Alpha, Image, ImageSource,
+        pixel_ops::{Error, Limits, Size, zeroed},
+    },
 };
 use numpy::{
-    PyReadonlyArray3,
+    PyReadonlyArray2, PyReadonlyArray3,
     ndarray::{ArrayView3, Axis},
 };
 use pyo3::{
     prelude::*,
+    sync::PyOnceLock,
     types::{PyBytes, PyIterator},
 };
 
-use crate::{
-    error::{ImageError, refuse},
-    processor::Processor,
-};
+use crate::error::{ImageError, of_image, refuse};
 
-/// What takes the place of an image part's source.
+/// An image as Rust holds it.
 #[pyclass(frozen, module = "modelfeed._native")]
-pub(crate) struct Picture(pub ImageSource);
+pub(crate) struct Picture(ImageSource);
+
+/// Copies images out of Python's memory, under a processor's options.
+#[pyclass(frozen, module = "modelfeed._native")]
+#[derive(Clone, Copy)]
+pub(crate) struct Intake {
+    alpha: Alpha,
+    limits: Limits,
+}
+
+impl Intake {
+    pub fn new(options: &Options) -> Self {
+        Self {
+            alpha: options.alpha,
+            limits: options.limits.image,
+        }
+    }
+
+    /// Python knows its libraries' objects, and hands their pixels to one of the methods below.
+    pub fn take(self, object: &Bound<PyAny>) -> PyResult<ImageSource> {
+        static TO_PICTURE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let to_picture = TO_PICTURE.import(object.py(), "modelfeed._images", "to_picture")?;
+        let picture = to_picture.call1((object, self))?.cast_into::<Picture>()?;
+        Ok(picture.get().0.clone())
+    }
+
+    /// A file of this size would be refused before it was decoded, and so is a copy.
+    fn allow(&self, width: usize, height: usize) -> PyResult<Size> {
+        let size = Size::new(width.try_into()?, height.try_into()?);
+        self.limits.check_pixels(size).map_err(of_image)?;
+        Ok(size)
+    }
+}
 
 #[pymethods]
-impl Picture {
+impl Intake {
     /// The bytes of a file.
-    #[staticmethod]
-    fn encoded(bytes: &[u8]) -> Self {
-        Self(bytes.into())
+    fn encoded(&self, bytes: &[u8]) -> Picture {
+        Picture(bytes.into())
     }
 
     /// The upright size alone, which is enough for a plan.
-    #[staticmethod]
-    fn sized(width: u32, height: u32) -> Self {
-        Self(Size::new(width, height).into())
+    fn sized(&self, width: u32, height: u32) -> Picture {
+        Picture(Size::new(width, height).into())
     }
 
     /// An array of rows, columns and channels, with any strides.
-    #[staticmethod]
-    fn array(py: Python, processor: &Processor, array: PyReadonlyArray3<u8>) -> PyResult<Self> {
-        let (view, alpha) = (array.as_array(), processor.options().alpha);
-        let (height, width, _) = view.dim();
-        let size = Size::new(width.try_into()?, height.try_into()?);
-        check_area(size, processor)?;
-        Self::decoded(py.detach(|| from_view(size, view, alpha)))
+    fn array(&self, py: Python, array: PyReadonlyArray3<u8>) -> PyResult<Picture> {
+        let view = array.as_array();
+        let size = self.allow(view.dim().1, view.dim().0)?;
+        decoded(py.detach(|| from_view(size, view, self.alpha)))
+    }
+
+    /// Packed rows of 16-bit grey, with the level that is transparent.
+    fn grey16(&self, levels: PyReadonlyArray2<u16>, key: Option<u16>) -> PyResult<Picture> {
+        let (height, width) = levels.as_array().dim();
+        let size = self.allow(width, height)?;
+        decoded(Image::from_grey16(
+            size,
+            levels.as_slice()?,
+            key,
+            self.alpha,
+        ))
+    }
+
+    /// The same for grey from 0 to 255 in a wider type.
+    fn wide_grey(&self, levels: PyReadonlyArray2<f32>, key: Option<u16>) -> PyResult<Picture> {
+        let (height, width) = levels.as_array().dim();
+        let size = self.allow(width, height)?;
+        decoded(Image::from_wide_grey(
+            size,
+            levels.as_slice()?,
+            key,
+            self.alpha,
+        ))
     }
 
     /// Packed pixels that come a few rows at a time, so that they pass through the cache and not
     /// through a second buffer of the picture's size.
-    #[staticmethod]
     fn strips(
+        &self,
         py: Python,
-        processor: &Processor,
-        size: (u32, u32),
+        size: (usize, usize),
         channels: usize,
         strips: Bound<PyIterator>,
-    ) -> PyResult<Self> {
-        let size = Size::new(size.0, size.1);
-        check_area(size, processor)?;
+    ) -> PyResult<Picture> {
+        let size = self.allow(size.0, size.1)?;
         let len = usize::try_from(size.area())?.saturating_mul(channels);
-        let mut pixels = zeroed::<u8>(len).map_err(refuse::<ImageError>)?;
+        let mut pixels = zeroed::<u8>(len).map_err(of_image)?;
         let mut rest = pixels.as_mut_slice();
         for strip in strips {
             let strip = strip?.cast_into::<PyBytes>()?;
@@ -68,24 +118,15 @@ impl Picture {
                 .ok_or_else(|| refuse::<ImageError>("it grew while it was read"))?
                 .copy_from_slice(strip);
         }
-        let alpha = processor.options().alpha;
-        Self::decoded(match channels {
+        decoded(match channels {
             3 => Image::new(size, pixels),
-            _ => py.detach(|| Image::from_channels(size, &pixels, channels, alpha)),
+            _ => py.detach(|| Image::from_channels(size, &pixels, channels, self.alpha)),
         })
     }
 }
 
-impl Picture {
-    fn decoded(image: Result<Image<'static>, Error>) -> PyResult<Self> {
-        Ok(Self(image.map_err(refuse::<ImageError>)?.into()))
-    }
-}
-
-/// A file of this size would be refused before it was decoded, and so is a copy.
-fn check_area(size: Size, processor: &Processor) -> PyResult<()> {
-    let limits = &processor.options().limits.image;
-    limits.check_pixels(size).map_err(refuse::<ImageError>)
+fn decoded(image: Result<Image<'static>, Error>) -> PyResult<Picture> {
+    Ok(Picture(image.map_err(of_image)?.into()))
 }
 
 fn from_view(size: Size, view: ArrayView3<u8>, alpha: Alpha) -> Result<Image<'static>, Error> {

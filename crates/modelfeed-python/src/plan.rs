@@ -1,6 +1,6 @@
 //! A batch before its pixels.
 
-use modelfeed::vision::{PlannedImage, Row, geometry::Size};
+use modelfeed::vision::{Output, PlannedImage, Row, geometry::Size};
 use pyo3::{prelude::*, types::PyDict};
 
 use crate::{error::of_vision, tensors};
@@ -25,13 +25,23 @@ struct ImageFields<'a> {
 
 #[pymethods]
 impl Plan {
-    /// Where each row starts and ends in its line of `input_ids`.
-    fn spans(&self) -> Vec<(usize, usize)> {
-        let span = |(index, row): (usize, &Row)| {
-            let start = self.0.offset(index);
-            (start, start + row.len())
-        };
-        self.0.rows().iter().enumerate().map(span).collect()
+    /// The length of each row without padding.
+    fn tokens(&self) -> Vec<usize> {
+        self.0.rows().iter().map(Row::len).collect()
+    }
+
+    /// The length of each row with its padding.
+    fn lengths(&self) -> Vec<usize> {
+        self.0.lengths().collect()
+    }
+
+    /// The names of the tensors that have a value for each token.
+    fn per_token(&self) -> Vec<&str> {
+        let outputs = self.0.outputs().iter();
+        outputs
+            .filter(|it| it.is_per_token())
+            .map(Output::name)
+            .collect()
     }
 
     /// The images of each row.

@@ -1,26 +1,24 @@
-//! The vision-language processor.
+//! The processor of chats.
 
 use std::{collections::HashSet, path::PathBuf, time::Duration};
 
 use modelfeed::{
-    Fetch, LocalMedia, Options, Request,
+    Fetch, LocalMedia,
     text::ChatTemplate,
-    vision::{self, Folder},
+    vision::{self, Folder, bindings::Call},
 };
 use pyo3::{prelude::*, types::PyDict};
 
 use crate::{
+    call::Keywords,
+    chats::{self, Chat},
     error::{ModelError, OptionError, of_vision, refuse},
     folder::Files,
     options,
-    picture::Picture,
+    picture::Intake,
     plan::Plan,
     tokenizer::Tokenizer,
-    values,
 };
-
-/// A request in its JSON form, and for each image part what replaces its source, if anything does.
-type Chat<'py> = (Bound<'py, PyAny>, Vec<Option<Bound<'py, Picture>>>);
 
 /// A model with its options.
 #[pyclass(frozen, module = "modelfeed._native")]
@@ -28,12 +26,6 @@ pub(crate) struct Processor(vision::Processor);
 
 #[pymethods]
 impl Processor {
-    #[classattr]
-    #[pyo3(name = "FILES")]
-    fn files() -> Vec<&'static str> {
-        vision::Processor::files().collect()
-    }
-
     #[new]
     fn new(py: Python, label: PathBuf, files: Files) -> PyResult<Self> {
         let load = || vision::Processor::from_folder(&Folder::in_memory(label, files));
@@ -92,8 +84,10 @@ impl Processor {
     }
 
     fn template_variables(&self) -> HashSet<String> {
-        let variables = self.0.template().map(ChatTemplate::variables);
-        variables.unwrap_or_default()
+        self.0
+            .templates()
+            .flat_map(ChatTemplate::variables)
+            .collect()
     }
 
     #[getter]
@@ -106,11 +100,14 @@ impl Processor {
         self.0.image_token()
     }
 
-    fn render(&self, py: Python, chats: Vec<Chat>) -> PyResult<Vec<String>> {
-        let requests = requests(&chats)?;
-        let render = |(index, request)| {
-            let prompt = self.0.render(request);
-            prompt.map_err(|cause| in_batch(cause, index, requests.len()))
+    /// Each prompt with its notices.
+    fn render(&self, py: Python, chats: Vec<Chat>) -> PyResult<Vec<(String, Vec<String>)>> {
+        let requests = chats::requests(chats, None)?;
+        let render = |(index, request)| match self.0.render_with_notices(request) {
+            Ok((prompt, notices)) => {
+                Ok((prompt, notices.iter().map(ToString::to_string).collect()))
+            }
+            Err(error) => Err(error.in_batch(index, requests.len())),
         };
         py.detach(|| {
             requests
@@ -123,64 +120,45 @@ impl Processor {
     }
 
     fn plan(&self, py: Python, chats: Vec<Chat>, pack: bool) -> PyResult<Plan> {
-        let requests = requests(&chats)?;
-        let plan = || match self.0.plan(&requests)? {
+        let requests = chats::requests(chats, Some(self.intake()))?;
+        planned(py, || match self.0.plan(&requests)? {
             plan if pack => plan.pack(),
             plan => Ok(plan),
-        };
-        py.detach(plan).map(Plan).map_err(of_vision)
+        })
     }
 
-    /// `images` holds the images of all prompts, in groups of `group_sizes`.
+    fn plan_call(&self, py: Python, chats: Vec<Chat>, call: Keywords) -> PyResult<Plan> {
+        let (call, requests) = (call.read()?, chats::requests(chats, Some(self.intake()))?);
+        planned(py, || call.plan(&self.0, &requests))
+    }
+
     fn plan_prompts(
         &self,
         py: Python,
         prompts: Vec<String>,
-        images: Chat,
-        group_sizes: Vec<usize>,
-        add_special_tokens: bool,
+        images: Option<Bound<PyAny>>,
+        call: Keywords,
     ) -> PyResult<Plan> {
         let prompts: Vec<_> = prompts.iter().map(String::as_str).collect();
-        let holder = requests(&[images])?;
-        let mut images = holder.iter().flat_map(Request::images).cloned();
-        let group = |size| images.by_ref().take(size).collect();
-        let groups: Vec<_> = group_sizes.into_iter().map(group).collect();
-        py.detach(|| self.0.plan_prompts(&prompts, &groups, add_special_tokens))
-            .map(Plan)
-            .map_err(of_vision)
+        let (call, images) = (call.read()?, chats::images(images, self.intake())?);
+        planned(py, || call.plan_prompts(&self.0, &prompts, &images))
+    }
+
+    fn plan_images(&self, py: Python, images: Option<Bound<PyAny>>) -> PyResult<Plan> {
+        let images = chats::images(images, self.intake())?;
+        planned(py, || Call::plan_images(&self.0, &images))
     }
 }
 
 impl Processor {
-    pub fn options(&self) -> &Options {
-        self.0.options()
+    fn intake(&self) -> Intake {
+        Intake::new(self.0.options())
     }
 }
 
-fn requests(chats: &[Chat]) -> PyResult<Vec<Request>> {
-    let read = |(index, (request, pictures)): (usize, &Chat)| {
-        let whose = || match chats.len() {
-            1 => String::new(),
-            _ => format!("request [{index}]: "),
-        };
-        let mut request = Request::from_value(values::read(request, whose)?)
-            .map_err(|cause| of_vision(in_batch(cause, index, chats.len())))?;
-        for (part, picture) in request.images_mut().zip(pictures) {
-            if let Some(picture) = picture {
-                part.source = picture.get().0.clone();
-            }
-        }
-        Ok(request)
-    };
-    chats.iter().enumerate().map(read).collect()
-}
-
-fn in_batch(cause: vision::Error, index: usize, requests: usize) -> vision::Error {
-    match requests {
-        1 => cause,
-        _ => vision::Error::InBatch {
-            index,
-            cause: cause.into(),
-        },
-    }
+fn planned(
+    py: Python,
+    plan: impl FnOnce() -> Result<vision::Plan, vision::Error> + Send,
+) -> PyResult<Plan> {
+    py.detach(plan).map(Plan).map_err(of_vision)
 }

@@ -3,11 +3,12 @@
 use modelfeed::{
     YieldModel,
     tabular::{self, Encoded, Error, Format, Value},
+    vision::bindings::Fault,
 };
 use pyo3::{prelude::*, types::PyDict};
 
 use crate::{
-    error::{ModelError, RequestError, refuse},
+    error::{ModelError, RequestError, refuse, refuse_as},
     tensors, values,
 };
 
@@ -53,7 +54,12 @@ impl Schema {
     }
 
     fn encode<'py>(&self, py: Python<'py>, records: Vec<Bound<PyAny>>) -> PyResult<Output<'py>> {
-        let read = |(record, number)| values::read(record, || format!("record {number}: "));
+        let read = |(record, number)| {
+            values::convert(record).map_err(|Fault { at, problem }| {
+                let fault = format!("{:.120} {problem}", at.trim_start_matches('.'));
+                refuse::<RequestError>(format_args!("record {number}: {}", fault.trim_start()))
+            })
+        };
         let records: Vec<Value> = records.iter().zip(1..).map(read).collect::<PyResult<_>>()?;
         output(py, || self.0.encode(records))
     }
@@ -67,7 +73,9 @@ fn output(
     py: Python<'_>,
     encode: impl FnOnce() -> Result<Encoded, Error> + Send,
 ) -> PyResult<Output<'_>> {
-    let Encoded { batch, notices, .. } = py.detach(encode).map_err(refuse::<RequestError>)?;
+    let Encoded { batch, notices, .. } = py
+        .detach(encode)
+        .map_err(|error| refuse_as::<RequestError>(error.kind(), error))?;
     let notices = notices.iter().map(ToString::to_string).collect();
     Ok((tensors::into_dict(py, batch)?, notices))
 }

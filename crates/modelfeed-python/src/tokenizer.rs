@@ -33,12 +33,6 @@ type Window = (usize, usize, String, String);
 
 #[pymethods]
 impl Tokenizer {
-    #[classattr]
-    #[pyo3(name = "FILES")]
-    fn files() -> Vec<&'static str> {
-        text::Tokenizer::FILES.into()
-    }
-
     #[new]
     fn new(py: Python, label: PathBuf, files: Files) -> PyResult<Self> {
         let load = || text::Tokenizer::from_folder(&Folder::in_memory(label, files));
@@ -112,6 +106,16 @@ impl Tokenizer {
     #[getter]
     fn padding_side(&self) -> String {
         self.0.padding_side().to_string()
+    }
+
+    #[getter]
+    fn truncation_side(&self) -> String {
+        self.0.truncation_side().to_string()
+    }
+
+    #[getter]
+    fn model_max_length(&self) -> Option<usize> {
+        self.0.model_max_length()
     }
 
     #[getter]

@@ -1,6 +1,6 @@
-//! Python's dicts, lists and scalars as the values that requests and records are read from.
+//! Python's dicts, lists and scalars as the values that templates and records are made of.
 
-use modelfeed::tabular::Value as Record;
+use modelfeed::{tabular::Value as Record, text::beyond_json, vision::bindings::Fault};
 use pyo3::{
     intern,
     prelude::*,
@@ -8,102 +8,122 @@ use pyo3::{
 };
 use serde_json::Value as Json;
 
-use crate::error::{RequestError, refuse};
-
 /// As deep as `serde_json` reads. It also ends a list that holds itself.
 const MAX_DEPTH: usize = 128;
 
 /// A value with the shapes of JSON.
-pub(crate) trait Tree:
-    From<bool> + From<i64> + From<f64> + From<String> + From<Vec<Self>>
-{
+pub(crate) trait Tree: From<bool> + From<String> + From<Vec<Self>> {
     const NULL: Self;
 
-    fn object(entries: Vec<(String, Self)>) -> Self;
+    fn float(number: f64) -> Self;
+
+    fn integer(number: &Bound<PyAny>) -> PyResult<Self>;
+
+    /// Each entry has its key as an object and as text.
+    fn dict(entries: Vec<(Bound<PyAny>, String, Self)>) -> Self;
 }
 
 impl Tree for Json {
     const NULL: Self = Self::Null;
 
-    fn object(entries: Vec<(String, Self)>) -> Self {
-        entries.into_iter().collect()
+    fn float(number: f64) -> Self {
+        beyond_json::float(number)
+    }
+
+    fn integer(number: &Bound<PyAny>) -> PyResult<Self> {
+        let digits = number.extract::<i128>()?.to_string();
+        Ok(beyond_json::integer(&digits).expect("the digits are those of an i128"))
+    }
+
+    fn dict(entries: Vec<(Bound<PyAny>, String, Self)>) -> Self {
+        let pair = |(key, text, value): (Bound<PyAny>, String, Self)| {
+            let is_scalar =
+                key.is_none() || key.is_instance_of::<PyInt>() || key.is_instance_of::<PyFloat>();
+            let scalar = is_scalar.then(|| convert(&key).ok()).flatten();
+            (scalar.unwrap_or(text.into()), value)
+        };
+        beyond_json::dict(entries.into_iter().map(pair).collect())
     }
 }
 
 impl Tree for Record {
     const NULL: Self = Self::Null;
 
-    fn object(entries: Vec<(String, Self)>) -> Self {
-        Self::Object(entries)
+    fn float(number: f64) -> Self {
+        number.into()
+    }
+
+    fn integer(number: &Bound<PyAny>) -> PyResult<Self> {
+        let whole = number.extract::<i64>().map(Self::from);
+        whole.or_else(|_| number.extract::<f64>().map(Self::from))
+    }
+
+    fn dict(entries: Vec<(Bound<PyAny>, String, Self)>) -> Self {
+        Self::Object(
+            entries
+                .into_iter()
+                .map(|(_, key, value)| (key, value))
+                .collect(),
+        )
     }
 }
 
-/// Converts `object`. A refusal starts with `whose` and goes on with the place inside it.
-pub(crate) fn read<T: Tree>(object: &Bound<PyAny>, whose: impl Fn() -> String) -> PyResult<T> {
-    convert(object, MAX_DEPTH).map_err(|Fault { at, problem }| {
-        let at = at.trim_start_matches('.');
-        let message = format!("{at:.120} {problem}");
-        refuse::<RequestError>(whose() + message.trim_start())
+pub(crate) fn convert<T: Tree>(object: &Bound<PyAny>) -> Result<T, Fault> {
+    within(object, MAX_DEPTH)
+}
+
+pub(crate) fn unreadable(error: PyErr) -> Fault {
+    Fault::new(format!("cannot be read: {error}"))
+}
+
+pub(crate) fn text(text: &Bound<PyString>) -> Result<String, Fault> {
+    text.to_str().map(String::from).map_err(|error| {
+        // A `UnicodeEncodeError` says where the surrogate is.
+        let unit = || -> PyResult<u32> {
+            let character = text.get_item(error.value(text.py()).getattr("start")?)?;
+            text.py()
+                .import("builtins")?
+                .call_method1("ord", (character,))?
+                .extract()
+        };
+        unit().map_or_else(unreadable, Fault::lone_surrogate)
     })
 }
 
-struct Fault {
-    at: String,
-    problem: String,
-}
-
-impl Fault {
-    fn new(problem: String) -> Self {
-        let at = String::new();
-        Self { at, problem }
-    }
-
-    fn inside(self, step: String) -> Self {
-        let at = step + &self.at;
-        Self { at, ..self }
-    }
-}
-
-impl From<PyErr> for Fault {
-    fn from(error: PyErr) -> Self {
-        Self::new(format!("cannot be read: {error}"))
-    }
-}
-
-fn convert<T: Tree>(object: &Bound<PyAny>, depth: usize) -> Result<T, Fault> {
+fn within<T: Tree>(object: &Bound<PyAny>, depth: usize) -> Result<T, Fault> {
     let too_deep = || Fault::new(format!("is nested more than {MAX_DEPTH} deep"));
     let depth = depth.checked_sub(1).ok_or_else(too_deep)?;
     if let Ok(number) = object.cast::<PyFloat>() {
-        Ok(number.value().into())
-    } else if let Ok(text) = object.cast::<PyString>() {
-        Ok(text.to_str()?.to_owned().into())
+        Ok(T::float(number.value()))
+    } else if let Ok(string) = object.cast::<PyString>() {
+        text(string).map(T::from)
     } else if object.is_none() {
         Ok(T::NULL)
     } else if let Ok(flag) = object.cast::<PyBool>() {
         Ok(flag.is_true().into())
     } else if object.is_instance_of::<PyInt>() {
-        let whole = object.extract::<i64>().map(T::from);
-        Ok(whole.or_else(|_| object.extract::<f64>().map(T::from))?)
+        T::integer(object).map_err(unreadable)
     } else if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
         let item = |(index, item): (usize, PyResult<_>)| {
-            convert(&item?, depth).map_err(|fault| fault.inside(format!("[{index}]")))
+            within(&item.map_err(unreadable)?, depth)
+                .map_err(|fault| fault.inside(format!("[{index}]")))
         };
-        let items = object.try_iter()?.enumerate().map(item);
+        let items = object.try_iter().map_err(unreadable)?.enumerate().map(item);
         Ok(items.collect::<Result<Vec<T>, _>>()?.into())
     } else if let Ok(mapping) = object.cast::<PyMapping>() {
-        let entry = |item: Bound<PyAny>| {
-            let (key, value): (Bound<PyAny>, Bound<PyAny>) = item.extract()?;
-            let key = key.str()?.to_str()?.to_owned();
-            let value = convert(&value, depth).map_err(|fault| fault.inside(format!(".{key}")))?;
-            Ok((key, value))
-        };
-        let entries = mapping.items()?.into_iter().map(entry);
-        Ok(T::object(entries.collect::<Result<_, Fault>>()?))
-    } else if let Some(to_list) = object.getattr_opt(intern!(object.py(), "tolist"))? {
+        let mut entries = Vec::new();
+        for item in mapping.items().map_err(unreadable)? {
+            let (key, value): (Bound<PyAny>, Bound<PyAny>) = item.extract().map_err(unreadable)?;
+            let name = text(&key.str().map_err(unreadable)?)?;
+            let value = within(&value, depth).map_err(|fault| fault.inside(format!(".{name}")))?;
+            entries.push((key, name, value));
+        }
+        Ok(T::dict(entries))
+    } else if let Ok(to_list) = object.getattr(intern!(object.py(), "tolist")) {
         // The arrays and scalars of numpy, torch and pandas.
-        convert(&to_list.call0()?, depth)
+        within(&to_list.call0().map_err(unreadable)?, depth)
     } else {
-        let kind = object.get_type().name()?;
+        let kind = object.get_type().name().map_err(unreadable)?;
         Err(Fault::new(format!(
             "must be text, a number, a list or a dict, not {kind}"
         )))

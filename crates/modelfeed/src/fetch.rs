@@ -74,11 +74,7 @@ impl Fetch {
             )
             .build();
         let agent = Agent::with_parts(config, DefaultConnector::default(), Guard(self.may_reach));
-        let body = agent
-            .get(url)
-            .call()
-            .map_err(failure)?
-            .into_body();
+        let body = agent.get(url).call().map_err(failure)?.into_body();
         let too_large = || {
             let why = format!("it is over the limit of {max_bytes} bytes; raise max_image_bytes");
             io::Error::new(io::ErrorKind::FileTooLarge, why)
@@ -92,7 +88,8 @@ impl Fetch {
         let mut bytes = Vec::new();
         body.into_reader()
             .take(max_bytes.saturating_add(1))
-            .read_to_end(&mut bytes).map_err(|cause| failure(cause.into()))?;
+            .read_to_end(&mut bytes)
+            .map_err(|cause| failure(cause.into()))?;
         if bytes.len() as u64 > max_bytes {
             Err(too_large())
         } else {

@@ -106,7 +106,13 @@ impl Model {
     /// not every mirror lists files, so the one that is chosen unasked is always among them.
     fn additional_templates(&self, commit: &str) -> BTreeSet<String> {
         let is_new = self.cached("tokenizer.json", commit).is_err();
-        let list = || self.0.list_tree().revision(commit).path_in_repo(SUBFOLDER).send();
+        let list = || {
+            self.0
+                .list_tree()
+                .revision(commit)
+                .path_in_repo(SUBFOLDER)
+                .send()
+        };
         let template = |entry| match entry {
             RepoTreeEntry::File { path, .. } if path.ends_with(".jinja") => Some(path),
             _ => None,

@@ -1,9 +1,9 @@
 #![doc = include_str!("../README.md")]
 
 mod added;
-mod class;
 #[doc(hidden)]
 pub mod beyond_json;
+mod class;
 mod config;
 mod decode;
 mod encode;

@@ -114,7 +114,9 @@ impl Prompt {
             shield: self.shield.clone(),
             typed: self.typed.iter().map(moved).collect(),
             cuts: self.cuts.iter().map(moved).collect(),
-            generated: generated.map(|at| moved(&at.start)..moved(&at.end)).collect(),
+            generated: generated
+                .map(|at| moved(&at.start)..moved(&at.end))
+                .collect(),
         }
     }
 

@@ -20,9 +20,9 @@ mod memory;
 #[cfg(feature = "processor")]
 mod model;
 #[cfg(feature = "processor")]
-mod options;
-#[cfg(feature = "processor")]
 mod notice;
+#[cfg(feature = "processor")]
+mod options;
 #[cfg(feature = "processor")]
 mod plan;
 #[cfg(feature = "processor")]
@@ -40,8 +40,8 @@ mod settings;
 pub use {
     crate::{
         error::{Error, ImageError},
-        options::{Limits, Options, Overflow, PixelRange, PixelType},
         notice::Notice,
+        options::{Limits, Options, Overflow, PixelRange, PixelType},
         plan::{Output, Plan, PlannedImage, Row},
         processor::Processor,
         request::{ImagePart, ImageSource, LocalMedia, Media, MediaSource, Message, Part, Request},
@@ -58,6 +58,6 @@ pub mod bindings {
     pub use crate::{
         model::templates::SUBFOLDER,
         plan::{Call, Padding},
-        reader::{Fault, Input, Node, Roles, parse_json, read, read_images},
+        reader::{Fault, Images, Input, Node, Roles, is_row, parse_json, read},
     };
 }

@@ -101,7 +101,10 @@ impl fmt::Display for Notice {
                 )
             }
             Self::DocumentsIgnored => {
-                write!(f, "the chat template does not show the documents to the model")
+                write!(
+                    f,
+                    "the chat template does not show the documents to the model"
+                )
             }
             Self::ReasoningIgnored { message } => write!(
                 f,

@@ -79,6 +79,7 @@ impl Processor {
         }
         if let Some(token) = &options.pad_token
             && self.tokenizer().token_to_id(token).is_none()
+            && self.tokenizer().named_token("pad_token") != Some(token)
         {
             return Err(Error::Option {
                 name: "pad_token",

@@ -4,6 +4,11 @@
 class Error(ValueError):
     """Any refusal."""
 
+    kind: str = "internal"
+    """Whose fault it is: `request`, `option`, `media`, `budget`, `limit`, `model`, `network`,
+    `system` or `internal`."""
+    limit: str | None = None
+    """The name of the limit that was passed, if one was."""
     index: int | None = None
     """The request at fault, from 0, if it is one of several."""
 
@@ -11,25 +16,37 @@ class Error(ValueError):
 class ModelError(Error):
     """The model cannot be found, or its files cannot be used."""
 
+    kind = "model"
+
 
 class OptionError(Error):
     """An option has a value that cannot be, or does not apply to this model."""
+
+    kind = "option"
 
 
 class RequestError(Error):
     """A chat, a text or a record is at fault. Others may still be fine."""
 
+    kind = "request"
+
 
 class ImageError(RequestError):
     """A picture cannot be read, is damaged, or is too large."""
+
+    kind = "media"
 
 
 class BudgetError(RequestError):
     """A row does not fit `max_tokens` or `max_length`."""
 
+    kind = "budget"
+
 
 class LimitError(RequestError):
     """A request costs more than one of the `limits`, or than the memory there is."""
+
+    kind = "system"
 
 
 class Notice(UserWarning):

@@ -38,23 +38,23 @@ class Size:
     height: int
 
 
-def to_picture(image: object, processor: _native.Processor) -> _native.Picture:
+def to_picture(image: object, intake: _native.Intake) -> _native.Picture:
     """Whoever holds a Pillow image or a tensor has imported its library, so none is imported."""
     pillow, torch = sys.modules.get("PIL.Image"), sys.modules.get("torch")
     if isinstance(image, bytes | bytearray | memoryview):
-        return _native.Picture.encoded(bytes(image))
+        return intake.encoded(bytes(image))
     if pillow and isinstance(image, pillow.Image):
-        return _from_pillow(image, processor)
+        return _from_pillow(image, intake)
     if isinstance(image, np.ndarray):
         _check_bytes(image.dtype)
-        return _from_array(image, processor)
+        return _from_array(image, intake)
     if torch and isinstance(image, torch.Tensor):
         _check_bytes(image.dtype)
-        return _from_array(image.cpu().numpy(), processor)
+        return _from_array(image.cpu().numpy(), intake)
     if isinstance(image, Size):
         if not (0 < image.width < 2**32 and 0 < image.height < 2**32):
             raise ImageError(f"no picture has the size {image.width}x{image.height}")
-        return _native.Picture.sized(image.width, image.height)
+        return intake.sized(image.width, image.height)
     kind = type(image).__name__
     raise ImageError(f"it must be a path, bytes, a Pillow image or an array, not {kind}")
 
@@ -64,7 +64,7 @@ def _check_bytes(dtype: object) -> None:
         raise ImageError(f"an array must hold uint8 from 0 to 255, not {dtype}")
 
 
-def _from_array(array: NDArray[Any], processor: _native.Processor) -> _native.Picture:
+def _from_array(array: NDArray[Any], intake: _native.Intake) -> _native.Picture:
     """Where both ends could be the channels, they come first, as in transformers."""
     if array.ndim == 2:
         array = array[..., None]
@@ -74,10 +74,10 @@ def _from_array(array: NDArray[Any], processor: _native.Processor) -> _native.Pi
         raise ImageError(
             f"an array must have 1, 3 or 4 channels first or last, not the shape {array.shape}"
         )
-    return _native.Picture.array(processor, array)
+    return intake.array(array)
 
 
-def _from_pillow(image: Image, processor: _native.Processor) -> _native.Picture:
+def _from_pillow(image: Image, intake: _native.Intake) -> _native.Picture:
     from PIL.Image import Transpose
 
     try:
@@ -85,11 +85,16 @@ def _from_pillow(image: Image, processor: _native.Processor) -> _native.Picture:
         image.load()
         if turn := _TURNS.get(image.getexif().get(_ORIENTATION, 1)):
             image = image.transpose(Transpose[turn])
-        if image.mode.startswith("I") or image.mode == "F":
-            return _native.Picture.array(processor, _deep_grey(image))
+        key = image.info.get("transparency")
+        if image.mode.startswith("I;16"):
+            return intake.grey16(np.ascontiguousarray(image, np.uint16), key)
+        if image.mode in ("I", "F"):
+            return intake.wide_grey(np.ascontiguousarray(image, np.float32), key)
         has_alpha = image.mode.endswith(("A", "a")) and image.mode != "LAB"
-        mode = "RGBA" if has_alpha or image.info.get("transparency") is not None else "RGB"
-        return _native.Picture.strips(processor, image.size, len(mode), _strips(image, mode))
+        mode = "RGBA" if has_alpha or key is not None else "RGB"
+        return intake.strips(image.size, len(mode), _strips(image, mode))
+    except ImageError:
+        raise
     except (OSError, SyntaxError, ValueError) as error:
         raise ImageError(error) from error
 
@@ -100,19 +105,3 @@ def _strips(image: Image, mode: str) -> Iterator[bytes]:
     for top in range(0, height, rows):
         strip = image if rows >= height else image.crop((0, top, width, min(top + rows, height)))
         yield (strip if strip.mode == mode else strip.convert(mode)).tobytes()
-
-
-def _deep_grey(image: Image) -> NDArray[np.uint8]:
-    """Pillow would clip these to white. Sixteen bits give their high byte, as in a file."""
-    levels = np.asarray(image)
-    grey: NDArray[np.uint8]
-    if image.mode.startswith("I;16"):
-        grey = (levels >> 8).astype(np.uint8)
-    elif levels.min() >= 0 and levels.max() <= 255:
-        grey = levels.astype(np.uint8)
-    else:
-        raise ImageError(f"its mode is {image.mode}, with values outside 0 to 255")
-    if (key := image.info.get("transparency")) is None:
-        return grey[..., None]
-    # In a file, as in Pillow, the key's low byte is compared with the finished pixel.
-    return np.dstack([grey, np.where(grey == key & 0xFF, 0, 255).astype(np.uint8)])

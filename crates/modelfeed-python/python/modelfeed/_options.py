@@ -24,6 +24,8 @@ class Options(TypedDict, total=False):
     """Where shorter rows are padded; by default where the tokenizer says."""
     pad_to_multiple_of: int | None
     """Rounds the length of padded rows up to a multiple of this."""
+    pad_token: str | None
+    """The token to pad with; by default the tokenizer's. Many text-only models have none."""
     allow_special: Specials
     """The special tokens that count when typed in a chat: `"all"` or a list."""
     max_tokens: int | None

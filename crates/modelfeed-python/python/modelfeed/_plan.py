@@ -40,8 +40,8 @@ class Plan:
 
 def rows_of(plan: _native.Plan) -> list[Plan]:
     """A `Plan` for each row of a batch."""
-    rows = zip(plan.spans(), plan.images(), plan.notices(), strict=True)
+    rows = zip(plan.tokens(), plan.images(), plan.notices(), strict=True)
     return [
-        Plan(end - start, [PlannedImage(**fields) for fields in images], notices)
-        for (start, end), images, notices in rows
+        Plan(tokens, [PlannedImage(**fields) for fields in images], notices)
+        for tokens, images, notices in rows
     ]

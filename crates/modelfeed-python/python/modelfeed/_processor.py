@@ -1,4 +1,4 @@
-"""The vision-language processor, with the signatures of transformers."""
+"""The processor of chats, with the signatures of transformers."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 from . import _native
 from ._batch import BatchFeature, as_batch
-from ._call import IGNORED_LABEL, KEYWORDS, PER_TOKEN, Call
-from ._chats import Conversation, Request, as_requests, group_request, image_groups, to_chats
+from ._call import KEYWORDS, Call
+from ._chats import Chats, Conversation, Request, to_chats
 from ._errors import Notice, OptionError, RequestError
 from ._model import Media, Model
 from ._options import Options, check_keywords
@@ -22,11 +22,11 @@ from ._tokenizer import Tokenizer
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-Chats = Conversation | Request | Sequence[Conversation | Request]
+_TOKENIZER_OPTIONS = ("padding_side", "pad_token")
 
 
 class Processor:
-    """Turns chats with images into the tensors that one model takes.
+    """Turns chats, with images or of text alone, into the tensors that one model takes.
 
     Threads may share one. It pickles with its files, and keeps working after `fork`.
     """
@@ -37,9 +37,9 @@ class Processor:
         """Use `from_pretrained`."""
         self._model = model
         self._tokenizer = Tokenizer(model.label, model.files, model.native.tokenizer)
-        self._tokenizer.padding_side = (
-            model.options.get("padding_side") or self._tokenizer.padding_side
-        )
+        for name in _TOKENIZER_OPTIONS:
+            if model.options.get(name):
+                setattr(self._tokenizer, name, model.options[name])
 
     @classmethod
     def from_pretrained(
@@ -61,7 +61,7 @@ class Processor:
         Args:
             threads: The most threads that one call uses; by default one for each core.
             revision: The branch, tag or commit of a model on the Hub.
-            chat_template: Jinja source to use in place of the model's.
+            chat_template: Jinja source to use in place of the model's, or the name of one of its own.
             media_root: The folder that image paths start at and may not leave. By default they
                 start at the working directory and may lead anywhere. `False` reads no file.
             unconfined: Lets paths and links leave `media_root`.
@@ -73,13 +73,13 @@ class Processor:
         check_keywords(options, Options.__annotations__)
         media = Media.of(media_root, unconfined, fetch, fetch_private, fetch_timeout)
         folder = _native.locate(folder_or_hub_id, revision)
-        files = _native.read_texts(folder, _native.Processor.FILES)
+        files = _native.processor_files(folder)
         options["threads"] = threads
         return cls(Model(Path(folder), files, options, media, chat_template))
 
     @property
     def tokenizer(self) -> Tokenizer:
-        """The model's tokenizer. Calls follow its `padding_side` and `truncation_side`."""
+        """The model's tokenizer. Calls follow its `padding_side`, `pad_token` and `truncation_side`."""
         return self._tokenizer
 
     @property
@@ -93,7 +93,7 @@ class Processor:
 
     @property
     def image_token(self) -> str:
-        """The placeholder that stands for an image in a prompt."""
+        """The placeholder that stands for an image in a prompt. A text-only model's is empty."""
         return self._model.native.image_token
 
     @property
@@ -139,9 +139,10 @@ class Processor:
         if sanitize_control_tokens is not None:
             keywords["allow_special"] = None if sanitize_control_tokens else "all"
         images = keywords.pop("images", None)
-        call = Call.read(keywords, self._tokenizer, model.options)
+        call = Call.read(keywords, self._tokenizer, return_assistant_tokens_mask)
+        native = self._configured(call.options, model)
 
-        requests, is_batch = _requests(
+        chats, is_batch = to_chats(
             conversation,
             images,
             tools=tools,
@@ -151,20 +152,12 @@ class Processor:
             chat_template_kwargs=variables,
         )
         if not tokenize:
-            prompts = model.native.with_options(call.options).render(to_chats(requests, None))
-            return prompts if is_batch else prompts[0]
-
-        if not call.add_special_tokens and self._tokenizer.ids(""):
-            raise OptionError("add_special_tokens=False needs a finished prompt: processor(text=)")
-        wants_labels = call.options.get("labels")
-        call.options["labels"] = wants_labels or return_assistant_tokens_mask
-        native = model.native.with_options(call.options)
-        plan = native.plan(to_chats(requests, native), False)
-        kept, arrays = call.kept(plan), _encode(plan)
-        if return_assistant_tokens_mask:
-            labels = arrays["labels"] if wants_labels else arrays.pop("labels")
-            arrays["assistant_masks"] = (labels != IGNORED_LABEL).astype(labels.dtype)
-        batch = call.finish(arrays, kept)
+            prompts, notices = zip(*native.render(chats), strict=True)
+            _warn(notices)
+            return list(prompts) if is_batch else prompts[0]
+        plan = native.plan_call(chats, call)
+        _warn(plan.notices())
+        batch = call.finish(plan)
         return batch if return_dict else batch["input_ids"]
 
     def __call__(
@@ -188,25 +181,14 @@ class Processor:
         """
         if any(media is not None and len(media) > 0 for media in (videos, audio)):
             raise RequestError("videos and audio are not supported")
-        call = Call.read(kwargs, self._tokenizer, self._model.options)
-        groups, is_nested = image_groups(images)
-        if text is not None:
-            prompts = [text] if isinstance(text, str) else list(text)
-        elif groups:
-            counts = map(len, groups) if is_nested else [len(groups)]
-            prompts = [self.image_token * count for count in counts]
-        else:
-            raise RequestError("neither text nor images were given")
-        native = self._model.native.with_options(call.options)
-        chats = to_chats([group_request([image for group in groups for image in group])], native)
-        plan = native.plan_prompts(
-            prompts, chats[0], list(map(len, groups)), call.add_special_tokens
-        )
+        call = Call.read(kwargs, self._tokenizer)
+        native = self._configured(call.options)
         if text is None:
-            pixels = {name: array for name, array in _encode(plan).items() if name not in PER_TOKEN}
-            return as_batch(pixels, call.return_tensors)
-        kept = call.kept(plan)
-        return call.finish(_encode(plan), kept)
+            plan = native.plan_images(images)
+        else:
+            plan = native.plan_prompts([text] if isinstance(text, str) else list(text), images, call)
+        _warn(plan.notices())
+        return call.finish(plan)
 
     def encode(
         self,
@@ -216,17 +198,16 @@ class Processor:
         pack: bool = False,
         **options: Unpack[Options],
     ) -> BatchFeature:
-        """Encodes conversations, or requests in the command line's form, as one padded batch.
+        """Encodes conversations, requests or rows of a dataset as one padded batch.
 
-        A request is a dict with `messages`, such as a row of a dataset. Its `images`, if it has
-        any, go to the image parts that have no picture, and other columns are passed over.
+        A request or a row is a dict, and is read as the command line reads it.
 
         With `pack` the chats lie end to end in one line, `position_ids` start again at each, and
         `cu_seq_lens` gives the boundaries in place of `attention_mask`.
         """
-        native = self._configured(options)
-        plan = native.plan(to_chats(as_requests(chats)[0], native), pack)
-        return as_batch(_encode(plan), return_tensors)
+        plan = self._configured(options).plan(to_chats(chats)[0], pack)
+        _warn(plan.notices())
+        return as_batch(plan.encode(), return_tensors)
 
     def collator(
         self,
@@ -275,15 +256,13 @@ class Processor:
         """
         names = kwargs.keys() & self._model.variables - KEYWORDS
         variables = {name: kwargs.pop(name) for name in names}
-        requests, is_batch = _requests(
+        requests, is_batch = to_chats(
             chats,
-            None,
             add_generation_prompt=add_generation_prompt,
             tools=tools,
             chat_template_kwargs=variables or None,
         )
-        native = self._configured(kwargs)
-        plans = rows_of(native.plan(to_chats(requests, native), False))
+        plans = rows_of(self._configured(kwargs).plan(requests, False))
         return plans if is_batch else plans[0]
 
     def decode(
@@ -317,29 +296,17 @@ class Processor:
         Processor.__init__(self, model)
         self._tokenizer.__setstate__(settings)
 
-    def _configured(self, options: Mapping[str, Any]) -> _native.Processor:
+    def _configured(
+        self, options: Mapping[str, Any], model: Model | None = None
+    ) -> _native.Processor:
+        """With a call's options, and where they are silent with those set on the tokenizer."""
         check_keywords(options, Options.__annotations__)
-        side = options.get("padding_side") or self._tokenizer.padding_side
-        return self._model.native.with_options({**options, "padding_side": side})
+        own = {it: options.get(it) or getattr(self._tokenizer, it) for it in _TOKENIZER_OPTIONS}
+        return (model or self._model).native.with_options({**options, **own})
 
 
-def _requests(chats: Chats, images: Any, **settings: Any) -> tuple[list[Request], bool]:
-    """The chats as requests with the `settings` that are not `None`, and whether it is a batch."""
-    requests, is_batch = as_requests(chats)
-    given = {name: value for name, value in settings.items() if value is not None}
-    requests = [{**request, **given} for request in requests]
-    if images is not None:
-        groups = images if is_batch else [images]
-        if len(groups) != len(requests):
-            raise RequestError(f"images has {len(groups)} lists for {len(requests)} conversations")
-        requests = [{**one, "images": own} for one, own in zip(requests, groups, strict=True)]
-    return requests, is_batch
-
-
-def _encode(plan: _native.Plan) -> dict[str, Any]:
-    rows = plan.notices()
+def _warn(rows: Sequence[Sequence[str]]) -> None:
     for index, notices in enumerate(rows):
         for notice in notices:
             message = f"request [{index}]: {notice}" if len(rows) > 1 else notice
             warnings.warn(message, Notice, stacklevel=3)
-    return plan.encode()

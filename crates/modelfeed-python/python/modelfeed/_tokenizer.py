@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from pathlib import Path
 from typing import Any, Literal
@@ -15,9 +14,6 @@ from ._native import Encoding
 from ._options import Side, Specials
 from .processors import PostProcessor
 
-# transformers saves a length beyond this to say that there is none.
-_NO_LIMIT = 10**20
-
 
 def _token(name: str) -> Any:
     return property(lambda self: self._native.named_token(name), doc=f"The `{name}`, or `None`.")
@@ -25,7 +21,7 @@ def _token(name: str) -> Any:
 
 def _token_id(name: str) -> Any:
     def token_id(self: Tokenizer) -> int | None:
-        token = self._native.named_token(name)
+        token = getattr(self, name)
         return None if token is None else self.token_to_id(token)
 
     return property(token_id, doc=f"The id of the `{name}`, or `None`.")
@@ -42,6 +38,7 @@ class Tokenizer:
         "_label",
         "_native",
         "model_max_length",
+        "pad_token",
         "padding_side",
         "truncation_side",
     )
@@ -52,8 +49,9 @@ class Tokenizer:
     """The end that truncation cuts off."""
     model_max_length: int | None
     """What a processor takes for `max_length` when it is given none."""
+    pad_token: str | None
+    """What a processor pads with."""
 
-    pad_token: str | None = _token("pad_token")
     bos_token: str | None = _token("bos_token")
     eos_token: str | None = _token("eos_token")
     unk_token: str | None = _token("unk_token")
@@ -68,10 +66,9 @@ class Tokenizer:
         """Use `from_pretrained`."""
         self._label, self._files = label, files
         self._native = loaded or _native.Tokenizer(label, files)
-        config = json.loads(files.get("tokenizer_config.json", "{}"))
-        limit = config.get("model_max_length") or _NO_LIMIT
-        self.model_max_length = int(limit) if limit < _NO_LIMIT else None
-        self.truncation_side = config.get("truncation_side") or "right"
+        self.model_max_length = self._native.model_max_length
+        self.truncation_side = self._native.truncation_side
+        self.pad_token = self._native.named_token("pad_token")
         self.padding_side = self._native.padding_side
 
     @classmethod
@@ -80,7 +77,7 @@ class Tokenizer:
     ) -> Tokenizer:
         """Loads the tokenizer of a model folder, or of a model on the Hugging Face Hub."""
         folder = Path(_native.locate(folder_or_hub_id, revision))
-        return cls(folder, _native.read_texts(folder, _native.Tokenizer.FILES))
+        return cls(folder, _native.tokenizer_files(folder))
 
     @property
     def vocab_size(self) -> int:

@@ -93,7 +93,10 @@ fn settings(processor: &Processor, shard_bytes: u64) -> Named {
     let digest = |template: &ChatTemplate| format!("{:x}", Sha256::digest(template.source()));
     let own = [
         ("modelfeed", env!("CARGO_PKG_VERSION").into()),
-        ("template", Vec::from_iter(processor.templates().map(digest)).join(",")),
+        (
+            "template",
+            Vec::from_iter(processor.templates().map(digest)).join(","),
+        ),
         ("shard_bytes", shard_bytes.to_string()),
     ];
     let all = own.into_iter().chain(processor.options().settings());

@@ -25,8 +25,9 @@ impl View<'_> {
         let parts = self.request.messages.iter().map(|it| 1 + it.content.len());
         let (at, problem) = match parts.sum::<usize>() > MAX_SEARCHED_PARTS {
             true => ("messages".into(), failure),
-            false => (self.odd_content())
-                .unwrap_or_else(|| (self.first_failing(plainest), failure)),
+            false => {
+                (self.odd_content()).unwrap_or_else(|| (self.first_failing(plainest), failure))
+            }
         };
         Error::Unrenderable { at, problem, cause }
     }
@@ -61,7 +62,10 @@ impl View<'_> {
                 format!("messages[{message}].content[{part}]"),
                 format!("it is an image in a {role} turn"),
             ),
-            None => (format!("messages[{message}]"), "its content is empty".into()),
+            None => (
+                format!("messages[{message}]"),
+                "its content is empty".into(),
+            ),
         })
     }
 
@@ -93,7 +97,10 @@ impl View<'_> {
             let (view, _) = View::new(self.processor, self.template, request).settled()?;
             view.prompted()
         };
-        matches!(render(), Err(Error::Text(text_encoder::Error::Template { .. })))
+        matches!(
+            render(),
+            Err(Error::Text(text_encoder::Error::Template { .. }))
+        )
     }
 
     /// Names the first image that has no placeholder in a prompt that has too few.

@@ -71,7 +71,9 @@ impl Coverage {
         for (message, flaw) in self.flaws {
             match flaw {
                 Flaw::NoMessage => return Err(left_out("message", request, message, None)),
-                Flaw::NoText { part } => return Err(left_out("text", request, message, Some(part))),
+                Flaw::NoText { part } => {
+                    return Err(left_out("text", request, message, Some(part)));
+                }
                 Flaw::NoTextBesideCalls => self.notices.push(Notice::TextIgnored { message }),
                 Flaw::ListPrinted => self.notices.push(Notice::PartsPrinted { message }),
             }
@@ -113,4 +115,3 @@ fn flaw(message: usize, own: &Message, shown: &Shown) -> Option<Flaw> {
         .then_some(Flaw::ListPrinted),
     }
 }
-

@@ -33,7 +33,12 @@ impl View<'_> {
         if messages.iter().enumerate().any(hides_calls) {
             self.try_stand_ins(self.with_texts(all, false, &mut stand_in), &mut shown)?;
         }
-        Ok(Coverage::new(self.request, &given, &shown, needed_real_text))
+        Ok(Coverage::new(
+            self.request,
+            &given,
+            &shown,
+            needed_real_text,
+        ))
     }
 
     /// Narrows down the messages whose real text the template insists on. Of those, the texts

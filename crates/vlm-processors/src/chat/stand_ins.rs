@@ -19,12 +19,23 @@ type Replace<'a> = &'a mut dyn FnMut(Label, &str) -> String;
 /// What a stand-in stands for.
 #[derive(Clone, Copy)]
 pub(super) enum Label {
-    Text { message: usize, part: usize },
-    Reasoning { message: usize },
-    Call { message: usize },
+    Text {
+        message: usize,
+        part: usize,
+    },
+    Reasoning {
+        message: usize,
+    },
+    Call {
+        message: usize,
+    },
     /// A key of a part that no template reads, so it shows only where the part is printed whole.
-    WholePart { message: usize },
-    WholeMessage { message: usize },
+    WholePart {
+        message: usize,
+    },
+    WholeMessage {
+        message: usize,
+    },
     Document(usize),
     Tool,
 }
@@ -84,7 +95,11 @@ impl View<'_> {
         let messages = self.request.messages.iter().enumerate().map(message);
         let mut variables = self.variables(messages.collect());
         if range.contains(&self.request.messages.len()) {
-            replace_in(variables["tools"].get_mut(0).and_then(name), Label::Tool, replace);
+            replace_in(
+                variables["tools"].get_mut(0).and_then(name),
+                Label::Tool,
+                replace,
+            );
             let documents = variables["documents"].as_array_mut().into_iter().flatten();
             for (number, document) in documents.enumerate() {
                 replace_in(longest_text(document), Label::Document(number), replace);
@@ -92,23 +107,17 @@ impl View<'_> {
         }
         variables
     }
-
 }
 
 /// A message with other texts, another name for its first call, and with `labels` other reasoning.
-fn replaced(
-    message: usize,
-    own: &Message,
-    fill: bool,
-    labels: bool,
-    replace: Replace,
-) -> Message {
+fn replaced(message: usize, own: &Message, fill: bool, labels: bool, replace: Replace) -> Message {
     let filler = (fill && own.content.is_empty()).then(|| Part::text(""));
     let part = |(part, content): (usize, &Part)| {
         let Part::Text(text) = content else {
             return content.clone();
         };
-        let (text_label, thought_label) = (Label::Text { message, part }, Label::Reasoning { message });
+        let (text_label, thought_label) =
+            (Label::Text { message, part }, Label::Reasoning { message });
         Part::Text(match split_reasoning(text) {
             Some((thought, answer)) if labels && own.is_assistant() => format!(
                 "<think>\n{}\n</think>\n\n{}",
@@ -125,17 +134,17 @@ fn replaced(
     replace_in(first_call.and_then(name), Label::Call { message }, replace);
     if labels && own.is_assistant() {
         for key in REASONING_FIELDS {
-            replace_in(new.fields.get_mut(key), Label::Reasoning { message }, replace);
+            replace_in(
+                new.fields.get_mut(key),
+                Label::Reasoning { message },
+                replace,
+            );
         }
     }
     new
 }
 
-fn replace_in(
-    value: Option<&mut Value>,
-    label: Label,
-    replace: Replace,
-) {
+fn replace_in(value: Option<&mut Value>, label: Label, replace: Replace) {
     if let Some(Value::String(text)) = value
         && !text.trim().is_empty()
     {

@@ -27,7 +27,9 @@ impl Templates {
     pub fn of(model: &Model) -> Result<Self> {
         let named = |name: &str| {
             let source = model.templates.get(name);
-            source.map(|source| Template::new(source, model)).transpose()
+            source
+                .map(|source| Template::new(source, model))
+                .transpose()
         };
         Ok(Self {
             default: named(DEFAULT)?,

@@ -74,7 +74,9 @@ impl<'a> View<'a> {
 
     pub fn messages(&self) -> Vec<Value> {
         let messages = self.request.messages.iter().enumerate();
-        messages.map(|(index, own)| self.message(index, own)).collect()
+        messages
+            .map(|(index, own)| self.message(index, own))
+            .collect()
     }
 
     /// `message` in the place and the form of the request's message at `index`.
@@ -87,12 +89,15 @@ impl<'a> View<'a> {
         fields.insert("role".into(), role.into());
         let content = content(message, self.forms[index]);
         fields.extend(content.map(|content| ("content".into(), content)));
-        let others = (message.fields.iter())
-            .filter(|(key, value)| !value.is_null() && !["role", "content"].contains(&key.as_str()));
+        let others = (message.fields.iter()).filter(|(key, value)| {
+            !value.is_null() && !["role", "content"].contains(&key.as_str())
+        });
         fields.extend(others.map(|(key, value)| (key.clone(), value.clone())));
         if let Some(reasoning) = REASONING_FIELDS.iter().find_map(|&key| fields.get(key)) {
             let reasoning = reasoning.clone();
-            fields.entry("thinking").or_insert_with(|| reasoning.clone());
+            fields
+                .entry("thinking")
+                .or_insert_with(|| reasoning.clone());
             fields.insert("reasoning_content".into(), reasoning);
         }
         fields.into()

@@ -66,8 +66,16 @@ fn load(settings: &Settings) -> Result<Vision> {
     Ok(Vision {
         stacking: Stacking::ByRow,
         mask: pads.then_some("pixel_attention_mask"),
-        unscaled: if pads { Unscaled::Floats } else { Unscaled::Bytes },
-        ..Vision::new(family, image.filter(Filter::Lanczos)?, image.normalise(HALVES)?)
+        unscaled: if pads {
+            Unscaled::Floats
+        } else {
+            Unscaled::Bytes
+        },
+        ..Vision::new(
+            family,
+            image.filter(Filter::Lanczos)?,
+            image.normalise(HALVES)?,
+        )
     })
 }
 

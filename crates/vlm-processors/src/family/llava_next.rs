@@ -141,7 +141,11 @@ fn vision(
     };
     Ok(Vision {
         stacking: Stacking::ByImage,
-        ..Vision::new(family, image.filter(Filter::Bicubic)?, image.normalise(CLIP)?)
+        ..Vision::new(
+            family,
+            image.filter(Filter::Bicubic)?,
+            image.normalise(CLIP)?,
+        )
     })
 }
 

@@ -201,6 +201,8 @@ fn per_item<const N: usize>(
     items: &[(&Subject, &Recipe)],
     row: impl Fn(&Subject, &Recipe) -> [u32; N],
 ) -> Table {
-    let rows = items.iter().map(|(subject, recipe)| row(subject, recipe).map(i64::from));
+    let rows = items
+        .iter()
+        .map(|(subject, recipe)| row(subject, recipe).map(i64::from));
     (name, Array2::from(Vec::from_iter(rows)).into_dyn())
 }

@@ -80,7 +80,11 @@ fn load(settings: &Settings) -> Result<Vision> {
     settings.agree_on_patch_size(image)?;
     Ok(Vision {
         unscaled: Unscaled::FloatsFromPillow,
-        ..Vision::new(family, image.filter(Filter::Bicubic)?, image.normalise(CLIP)?)
+        ..Vision::new(
+            family,
+            image.filter(Filter::Bicubic)?,
+            image.normalise(CLIP)?,
+        )
     })
 }
 

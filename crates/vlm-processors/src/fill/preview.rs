@@ -56,7 +56,7 @@ impl Plan {
         );
         let mut top = MARGIN;
         for (row, item) in self.items() {
- let resampler = self.resampler(item);
+            let resampler = self.resampler(item);
             let mut draw = || {
                 let (pixels, mut left) = (self.prepared(item, &resampler)?, MARGIN);
                 for view in &item.recipe.views {

@@ -27,7 +27,9 @@ impl Plan {
                 let label = |(id, is_learnt)| if is_learnt { id } else { padding };
                 out.extend(ids(row).zip(self.learnt(row)).map(label));
             }),
-            PerToken::IsLearnt => lay_out(&|_, row, out| out.extend(self.learnt(row).map(i64::from))),
+            PerToken::IsLearnt => {
+                lay_out(&|_, row, out| out.extend(self.learnt(row).map(i64::from)))
+            }
             PerToken::Position(Positions::Plain) => {
                 lay_out(&|_, row, out| out.extend(0..row.len() as i64));
             }

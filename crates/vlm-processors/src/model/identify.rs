@@ -31,13 +31,19 @@ pub(super) fn unknown(settings: &Settings, folder: &Folder) -> Error {
             "(no file gives a processor_class or model_type)".into(),
             |(_, name)| format!("{name:?}"),
         ),
-        known: FAMILIES.map(describe).join("; ") + "; and any text-only model with a tokenizer.json",
+        known: FAMILIES.map(describe).join("; ")
+            + "; and any text-only model with a tokenizer.json",
     }
 }
 
 /// The key that names the family, and its value.
 fn name(settings: &Settings) -> Option<(&'static str, &str)> {
-    let Settings { model, processor, image, tokenizer } = settings;
+    let Settings {
+        model,
+        processor,
+        image,
+        tokenizer,
+    } = settings;
     let classes = [processor, image, tokenizer, model].map(|section| (section, "processor_class"));
     (classes.into_iter().chain([(model, "model_type")]))
         .find_map(|(section, key)| Some((key, section.get(key)?.as_str()?)))
@@ -47,8 +53,12 @@ fn name(settings: &Settings) -> Option<(&'static str, &str)> {
 /// tokenizer's config alone does not: Gemma 3's text-only models have one.
 fn takes_media(settings: &Settings) -> bool {
     const MEDIA: [&str; 6] = ["vision", "visual", "image", "img", "audio", "video"];
-    const IMAGE_KEYS: [&str; 4] =
-        ["processor_class", "image_token_index", "image_token_id", "mm_vision_tower"];
+    const IMAGE_KEYS: [&str; 4] = [
+        "processor_class",
+        "image_token_index",
+        "image_token_id",
+        "mm_vision_tower",
+    ];
     let is_tower = |(key, value): (&str, &Value)| {
         value.is_object() && key.split('_').any(|word| MEDIA.contains(&word))
     };
@@ -90,4 +100,3 @@ pub(super) fn check_tokens(tokenizer: &Tokenizer, config: &Section, spec: &Spec)
         None => Ok(()),
     }
 }
-

@@ -39,7 +39,11 @@ pub(crate) struct Saved {
 impl Saved {
     pub(super) fn read(keywords: &Section, tokenizer: &Tokenizer) -> Self {
         let in_vocabulary = tokenizer.saved();
-        let multiple = saved(keywords, "pad_to_multiple_of", in_vocabulary.pad_to_multiple_of);
+        let multiple = saved(
+            keywords,
+            "pad_to_multiple_of",
+            in_vocabulary.pad_to_multiple_of,
+        );
         Self {
             max_length: cut(keywords, in_vocabulary.max_length),
             multiple: multiple.and_then(NonZeroUsize::new),
@@ -84,7 +88,10 @@ pub(super) fn check(tokenizer: &Section, spec: &Spec) -> Result<()> {
             ),
             (
                 "return_mm_token_type_ids",
-                differs("return_mm_token_type_ids", spec.token_types == Some("mm_token_type_ids")),
+                differs(
+                    "return_mm_token_type_ids",
+                    spec.token_types == Some("mm_token_type_ids"),
+                ),
             ),
             (
                 "padding",
@@ -99,9 +106,11 @@ pub(super) fn check(tokenizer: &Section, spec: &Spec) -> Result<()> {
             ),
         ]);
     let applies = |key| spec.load.is_some() || TEXT_ONLY_KEYWORDS.contains(&key);
-    match faults.into_iter().find(|&(key, at_fault)| at_fault && applies(key)) {
+    match faults
+        .into_iter()
+        .find(|&(key, at_fault)| at_fault && applies(key))
+    {
         Some((key, _)) => Err(tokenizer.refuse_value(key, "it is not supported; remove it")),
         None => Ok(()),
     }
 }
-

@@ -28,7 +28,10 @@ pub(crate) type Sources = BTreeMap<String, String>;
 pub(super) fn read(folder: &Folder, settings: &Settings, spec: &Spec) -> Result<Sources> {
     let built_in = || Ok(only(spec.template));
     let (jinja, json) = (|| jinja_files(folder), || json_file(folder));
-    let (processor, tokenizer) = (|| inline(&settings.processor), || inline(&settings.tokenizer));
+    let (processor, tokenizer) = (
+        || inline(&settings.processor),
+        || inline(&settings.tokenizer),
+    );
     let places: &[&dyn Fn() -> Result<Sources>] = match spec.load {
         Some(_) => &[&built_in, &processor, &json, &jinja],
         None => &[&jinja, &tokenizer, &json],
@@ -41,11 +44,17 @@ pub(super) fn read(folder: &Folder, settings: &Settings, spec: &Spec) -> Result<
 /// The files of the subfolder, each with the name of its template.
 pub(crate) fn additional_files(folder: &Folder) -> Result<Vec<(String, String)>> {
     let named = |file: String| {
-        let name = file[SUBFOLDER.len() + 1..].strip_suffix(".jinja")?.to_owned();
+        let name = file[SUBFOLDER.len() + 1..]
+            .strip_suffix(".jinja")?
+            .to_owned();
         // macOS leaves such files beside those that it copies.
         (!name.starts_with("._")).then_some((name, file))
     };
-    Ok(folder.files_in(SUBFOLDER)?.into_iter().filter_map(named).collect())
+    Ok(folder
+        .files_in(SUBFOLDER)?
+        .into_iter()
+        .filter_map(named)
+        .collect())
 }
 
 fn only(source: Option<impl Into<String>>) -> Sources {

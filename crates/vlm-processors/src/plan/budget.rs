@@ -18,11 +18,7 @@ type Source<'a> = (&'a Request, &'a [Picture], Wanted);
 
 impl Draft {
     /// A finished prompt has no `chat`.
-    pub fn within_budget(
-        self,
-        processor: &Processor,
-        chat: Option<Source>,
-    ) -> Result<Self> {
+    pub fn within_budget(self, processor: &Processor, chat: Option<Source>) -> Result<Self> {
         let (options, tokens) = (processor.options(), self.len());
         let Some(budget) = options.max_tokens else {
             return match processor.model.saved.max_length {
@@ -65,7 +61,10 @@ impl Draft {
         let (full, mut aim) = (self.len(), budget);
         loop {
             let rungs = choose(&ladders, full, aim);
-            let items = rungs.iter().zip(&ladders).map(|(&rung, ladder)| ladder[rung].clone());
+            let items = rungs
+                .iter()
+                .zip(&ladders)
+                .map(|(&rung, ladder)| ladder[rung].clone());
             self = Self::new(processor, self.script, items.collect(), self.notices)?;
             if self.len() <= budget || aim == 0 || rungs.iter().all(|&rung| rung == 0) {
                 break;
@@ -82,7 +81,9 @@ impl Draft {
 
 /// The ways to show an item, by rising number of tokens, ending with the usual one.
 fn ladder(processor: &Processor, item: &Item) -> Vec<Item> {
-    let smaller = item.alternatives(processor).filter(|it| it.tokens < item.tokens);
+    let smaller = item
+        .alternatives(processor)
+        .filter(|it| it.tokens < item.tokens);
     let mut ladder: Vec<_> = smaller.collect();
     ladder.sort_by_key(|choice| choice.tokens);
     ladder.dedup_by_key(|choice| choice.tokens);

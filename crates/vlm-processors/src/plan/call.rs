@@ -2,14 +2,11 @@
 
 use encoding_core::Side;
 
-use super::{
-    Plan, Row,
-    layout::Arrangement,
-    output::Selection,
-};
+use super::{Plan, Row, layout::Arrangement, output::Selection};
 use crate::{
-    ImagePart, Processor, Request,
+    Processor, Request,
     error::{Error, Result},
+    reader::Images,
 };
 
 /// transformers' `padding`, where it is not `False`.
@@ -63,10 +60,26 @@ impl Call {
         &self,
         processor: &Processor,
         prompts: &[&str],
-        images: &[Vec<ImagePart>],
+        images: &Images,
     ) -> Result<Plan> {
-        let rows = Row::of_prompts(processor, prompts, images, self.add_special_tokens)?;
+        let rows = Row::of_prompts(processor, prompts, &images.groups, self.add_special_tokens)?;
         self.arrange(processor, rows, false)
+    }
+
+    /// The images alone, with no tensor of tokens. Each inner list stands for one prompt.
+    pub fn plan_images(processor: &Processor, images: &Images) -> Result<Plan> {
+        let counts = match &images.groups[..] {
+            [] => return Err(Error::request("neither text nor images", "were given")),
+            groups if images.is_nested => groups.iter().map(Vec::len).collect(),
+            groups => vec![groups.len()],
+        };
+        let prompt = |count| processor.image_token().repeat(count);
+        let prompts: Vec<_> = counts.into_iter().map(prompt).collect();
+        let prompts: Vec<_> = prompts.iter().map(String::as_str).collect();
+        let rows = Row::of_prompts(processor, &prompts, &images.groups, true)?;
+        let mut plan = Plan::usual(processor, rows, Arrangement::AtLeast(None))?;
+        plan.outputs.retain(|output| !output.is_per_token());
+        Ok(plan)
     }
 
     fn arrange(&self, processor: &Processor, mut rows: Vec<Row>, labels: bool) -> Result<Plan> {
@@ -78,7 +91,8 @@ impl Call {
             });
         }
         // A `max_length` that is not for padding is for truncation.
-        let truncates = (self.truncation).unwrap_or(self.max_length.is_some() && self.padding.is_none());
+        let truncates =
+            (self.truncation).unwrap_or(self.max_length.is_some() && self.padding.is_none());
         let (max_length, count) = (self.max_length.or(self.model_max_length), rows.len());
         if let Some(max_length) = max_length.filter(|_| truncates) {
             for (index, row) in rows.iter_mut().enumerate() {
@@ -99,12 +113,14 @@ impl Call {
         };
         let plan = Plan::new(processor, rows, arrangement, selection)?;
         match (plan.lengths().min(), plan.lengths().max()) {
-            (Some(least), Some(most)) if least < most && self.return_tensors => Err(Error::Option {
-                name: "rows",
-                problem: format!(
-                    "of {least} to {most} tokens do not make one tensor; pass padding=True"
-                ),
-            }),
+            (Some(least), Some(most)) if least < most && self.return_tensors => {
+                Err(Error::Option {
+                    name: "rows",
+                    problem: format!(
+                        "of {least} to {most} tokens do not make one tensor; pass padding=True"
+                    ),
+                })
+            }
             _ => Ok(plan),
         }
     }

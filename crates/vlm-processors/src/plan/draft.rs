@@ -89,7 +89,10 @@ impl Draft {
             .collect();
         let is_changed = items.iter().any(|it| it.text != it.modality.placeholder);
         let marked = is_changed.then(|| script.prompt.with_replacements(&replacements));
-        let (prompt, tokenizer) = (marked.as_ref().unwrap_or(&script.prompt), processor.tokenizer());
+        let (prompt, tokenizer) = (
+            marked.as_ref().unwrap_or(&script.prompt),
+            processor.tokenizer(),
+        );
         let (ids, learnt) = match &script.targets {
             None => (tokenizer.prompt_ids(prompt, script.is_framed)?, Vec::new()),
             Some(targets) => {

@@ -71,7 +71,13 @@ impl Item {
     pub(super) fn alternatives(&self, processor: &Processor) -> impl Iterator<Item = Self> {
         let recipes = self.modality.vision.family.alternatives(&self.subject);
         recipes.into_iter().flat_map(|recipe| {
-            Self::new(processor, &self.modality, &self.picture, self.subject, recipe)
+            Self::new(
+                processor,
+                &self.modality,
+                &self.picture,
+                self.subject,
+                recipe,
+            )
         })
     }
 

@@ -13,10 +13,6 @@ mod stack;
 
 use pixel_ops::threads;
 
-use self::{
-    layout::{Arrangement, Layout},
-    output::Selection,
-};
 pub use self::{
     call::{Call, Padding},
     image::PlannedImage,
@@ -27,6 +23,10 @@ pub(crate) use self::{
     item::Item,
     output::{Content, PerToken},
     stack::Stack,
+};
+use self::{
+    layout::{Arrangement, Layout},
+    output::Selection,
 };
 use crate::{
     ImagePart, Processor, Request,
@@ -163,9 +163,11 @@ impl Plan {
 
     /// The first output that holds pixels.
     pub(crate) fn pixels(&self) -> Option<(&Output, &Stack)> {
-        self.outputs.iter().find_map(|output| match &output.content {
-            Content::Pixels(stack) => Some((output, stack)),
-            _ => None,
-        })
+        self.outputs
+            .iter()
+            .find_map(|output| match &output.content {
+                Content::Pixels(stack) => Some((output, stack)),
+                _ => None,
+            })
     }
 }

@@ -1,6 +1,9 @@
 //! The tensors of a plan, as data. This is the one place that names those of the tokens.
 
-use encoding_core::{Dtype, Tensor, ndarray::{Array1, Axis}};
+use encoding_core::{
+    Dtype, Tensor,
+    ndarray::{Array1, Axis},
+};
 
 use super::{Row, layout::Layout, stack::Stack};
 use crate::{Processor, family::Positions};
@@ -110,7 +113,12 @@ impl Output {
 
     fn known(name: &'static str, values: impl Into<Tensor>) -> Self {
         let tensor = values.into();
-        Self::new(name, tensor.dtype(), tensor.shape().into(), Content::Known(tensor))
+        Self::new(
+            name,
+            tensor.dtype(),
+            tensor.shape().into(),
+            Content::Known(tensor),
+        )
     }
 }
 
@@ -130,10 +138,20 @@ pub(super) fn list(
         let mask = vision.mask.map(|name| {
             let mut without_channels = shape.clone();
             without_channels.remove(shape.len() - 3);
-            Output::new(name, Dtype::I64, without_channels, Content::PixelMask(stack.clone()))
+            Output::new(
+                name,
+                Dtype::I64,
+                without_channels,
+                Content::PixelMask(stack.clone()),
+            )
         });
         let dtype = processor.pixel_type(vision).dtype();
-        outputs.push(Output::new(vision.tensor, dtype, shape, Content::Pixels(stack)));
+        outputs.push(Output::new(
+            vision.tensor,
+            dtype,
+            shape,
+            Content::Pixels(stack),
+        ));
         outputs.extend(mask);
 
         let items = rows.iter().flat_map(|row| row.items_of(modality.kind));
@@ -181,7 +199,11 @@ fn of_tokens(
         outputs.push(per_token("assistant_masks", PerToken::IsLearnt, 0));
     }
     if processor.options().positions || layout.is_packed {
-        outputs.push(per_token("position_ids", PerToken::Position(spec.positions), 0));
+        outputs.push(per_token(
+            "position_ids",
+            PerToken::Position(spec.positions),
+            0,
+        ));
         if spec.positions == Positions::Grid && !layout.is_packed {
             let deltas = Array1::from_iter(rows.iter().map(super::positions::grid_delta));
             outputs.push(Output::known("rope_deltas", deltas.insert_axis(Axis(1))));

@@ -95,7 +95,9 @@ impl Row {
         let script = |text: &&str| {
             let prompt = Prompt::trusted(*text);
             let placeholders = model.placeholders(&prompt);
-            options.limits.check_request(placeholders.len(), text.len())?;
+            options
+                .limits
+                .check_request(placeholders.len(), text.len())?;
             Ok(Script {
                 prompt,
                 placeholders,
@@ -114,7 +116,9 @@ impl Row {
                 images,
             });
         }
-        let group_sizes = groups.iter().flat_map(|group| group.iter().map(|_| group.len()));
+        let group_sizes = groups
+            .iter()
+            .flat_map(|group| group.iter().map(|_| group.len()));
         let pictures = item::open(processor, groups.iter().flatten())?;
         let mut pictures = pictures.iter().zip(group_sizes);
         let mut row = |script: Script| {
@@ -139,7 +143,11 @@ impl Row {
         for item in &mut draft.items {
             let (fill, mut first) = (item.modality.fill_id, None);
             for count in item.recipe.fills() {
-                let text = done..done + draft.ids[done..].iter().take_while(|&&id| id != fill).count();
+                let text = done..done
+                    + draft.ids[done..]
+                        .iter()
+                        .take_while(|&&id| id != fill)
+                        .count();
                 ids.extend(&draft.ids[text.clone()]);
                 learnt.extend(draft.learnt.get(text.clone()).unwrap_or_default());
                 first.get_or_insert(ids.len());

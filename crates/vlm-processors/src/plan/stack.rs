@@ -22,9 +22,10 @@ impl Stack {
         let cell_shape = all().next()?.recipe.cell_shape();
         let groups: Vec<Vec<&Item>> = match stacking {
             Stacking::ByImage => all().map(|item| vec![item]).collect(),
-            Stacking::ByRow if !packed => {
-                rows.iter().map(|row| row.items_of(kind).collect()).collect()
-            }
+            Stacking::ByRow if !packed => rows
+                .iter()
+                .map(|row| row.items_of(kind).collect())
+                .collect(),
             _ => vec![all().collect()],
         };
         let cells = |group: &Vec<&Item>| {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    image,
+    images::Images,
     input::{Input, Node},
     markers,
     object::{At, Field, Object},
@@ -11,7 +11,7 @@ use super::{
     turns::{self, Roles},
 };
 use crate::{
-    ImagePart, Message, Part, Request,
+    Message, Part, Request,
     error::{Error, Result},
 };
 
@@ -61,15 +61,15 @@ pub(super) fn request<V: Input>(row: V, roles: Roles) -> Result<Request> {
     }
     if is_sharegpt || has_image_column {
         let column = row.one_of(&IMAGES, beside)?;
-        let images = column.map(|(_, entries)| images(entries)).transpose()?;
-        markers::place(&mut request, images.unwrap_or_default())?;
+        let images = column.map(|(_, entries)| Images::of(entries)).transpose()?;
+        markers::place(&mut request, images.unwrap_or_default().groups.concat())?;
     }
     Ok(request)
 }
 
-/// Reads images that come without a chat, as those of an `images` column.
-pub fn read_images(entries: impl Input) -> Result<Vec<ImagePart>> {
-    images(Field::open(entries, At::Key(&At::Root, "images"))?)
+/// Whether an object with these keys is a row, and not a message of a bare list.
+pub fn is_row(has: impl Fn(&str) -> bool) -> bool {
+    TURNS.into_iter().any(&has) || !["role", "from", "content"].into_iter().any(has)
 }
 
 fn beside(first: &str) -> String {
@@ -112,16 +112,4 @@ fn add_system<V: Input>(request: &mut Request, column: Field<V>) -> Result<()> {
         Some(_) => return Err(at.refuse("differs from the chat's own system message")),
     }
     Ok(())
-}
-
-fn images<V: Input>(column: Field<V>) -> Result<Vec<ImagePart>> {
-    fn gather<V: Input>(entry: Field<V>, images: &mut Vec<ImagePart>, depth: u8) -> Result<()> {
-        match entry.node {
-            Node::List(_) if depth > 0 => entry.each("a list", |it| gather(it, images, depth - 1)),
-            _ => image::entry(entry, images.len()).map(|image| images.push(image)),
-        }
-    }
-    let mut images = Vec::new();
-    // transformers takes a list of images, and a list of such lists.
-    gather(column, &mut images, 2).map(|()| images)
 }

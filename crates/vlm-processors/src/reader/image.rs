@@ -67,16 +67,12 @@ fn nested<V: Input>(key: &str, mut object: Object<V>, number: usize) -> Result<I
             return source(field, matches!(inner, "bytes" | "data"), number);
         }
     }
-    match key {
-        // Tables that keep all parts in one column give every part every key.
-        "image" | "image_url" if object.rest()?.values().all(|value| value == "") => {
-            Ok(ImageSource::Absent)
-        }
-        _ => Err(Error::request(
-            format!("{key} of image [{number}]"),
-            "has no url, path, data or bytes",
-        )),
+    // Tables that keep all parts in one column give every part every key.
+    if KEYS.contains(&key) && object.rest()?.values().all(|value| value == "") {
+        return Ok(ImageSource::Absent);
     }
+    let at = format!("{key} of image [{number}]");
+    Err(Error::request(at, "has no url, path, data or bytes"))
 }
 
 fn source<V: Input>(field: Field<V>, is_base64: bool, number: usize) -> Result<ImageSource> {

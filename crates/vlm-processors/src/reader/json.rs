@@ -41,7 +41,9 @@ const TAG: &str = "\u{10ffff}surrogate ";
 fn find_tag(value: &Value) -> Option<Fault> {
     let in_text = |text: &str| {
         let unit = text.split_once(TAG)?.1.get(..4)?;
-        u32::from_str_radix(unit, 16).ok().map(Fault::lone_surrogate)
+        u32::from_str_radix(unit, 16)
+            .ok()
+            .map(Fault::lone_surrogate)
     };
     match value {
         Value::String(text) => in_text(text),

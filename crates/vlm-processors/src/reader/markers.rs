@@ -49,6 +49,7 @@ fn repeats(request: &Request, images: &[ImagePart]) -> bool {
         (ImageSource::Named(own), ImageSource::Named(listed)) => own == listed,
         (ImageSource::Encoded(own), ImageSource::Encoded(listed)) => own == listed,
         (ImageSource::Decoded(own), ImageSource::Decoded(listed)) => own == listed,
+        (ImageSource::Size(own), ImageSource::Size(listed)) => own == listed,
         _ => false,
     };
     !images.is_empty()

@@ -2,6 +2,7 @@
 
 mod columns;
 mod image;
+mod images;
 mod input;
 mod json;
 mod markers;
@@ -13,7 +14,8 @@ mod turns;
 use serde_json::Value;
 
 pub use self::{
-    columns::read_images,
+    columns::is_row,
+    images::Images,
     input::{Fault, Input, Node},
     json::parse_json,
     turns::Roles,

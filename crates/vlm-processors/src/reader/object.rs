@@ -136,7 +136,7 @@ impl<V: Input> Object<'_, V> {
         names: &[&'n str],
         clash: impl Fn(&str) -> String,
     ) -> Result<Option<(&'n str, Field<'s, V>)>> {
-        let mut found = None;
+        let mut found: Option<(&str, _)> = None;
         for &name in names {
             match (self.filled(name)?, &found) {
                 (Some(second), Some((first, _))) => return Err(second.at.refuse(clash(first))),

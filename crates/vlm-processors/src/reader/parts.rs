@@ -35,7 +35,9 @@ pub(super) fn block<V: Input>(field: Field<V>, images: &mut usize) -> Result<Blo
 fn part<V: Input>(kind: &str, mut block: Object<V>, images: &mut usize) -> Result<Part> {
     let (part, strays) = match kind {
         "text" | "input_text" | "output_text" | "refusal" => {
-            let given = ["text", "refusal", "value"].into_iter().find(|key| block.has(key));
+            let given = ["text", "refusal", "value"]
+                .into_iter()
+                .find(|key| block.has(key));
             let text = block.text(given.unwrap_or("text"))?;
             (Part::Text(text), &image::KEYS[..])
         }
@@ -90,7 +92,9 @@ fn result<V: Input>(mut block: Object<V>, images: &mut usize) -> Result<Message>
     };
     for (theirs, ours) in [("tool_use_id", "tool_call_id"), ("is_error", "is_error")] {
         let value = block.take(theirs)?.map(Field::json).transpose()?;
-        message.fields.extend(value.map(|value| (ours.into(), value)));
+        message
+            .fields
+            .extend(value.map(|value| (ours.into(), value)));
     }
     Ok(message)
 }

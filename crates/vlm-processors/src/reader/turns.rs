@@ -29,7 +29,10 @@ const SPEAKERS: [(&str, &str); 5] = [
     ("user", "human user"),
     ("assistant", "gpt assistant chatgpt model bot bing bard"),
     ("system", "system"),
-    ("tool", "observation tool function function_response tool_response"),
+    (
+        "tool",
+        "observation tool function function_response tool_response",
+    ),
     (CALL, "function_call tool_call"),
 ];
 
@@ -64,7 +67,9 @@ fn read<V: Input>(
     let mut message = Message::new(role(&mut turn, is_sharegpt, roles)?, []);
     let mut calls = turn.take("tool_calls")?.map(Field::objects).transpose()?;
     if let Some(call) = turn.filled("function_call")? {
-        calls.get_or_insert_default().extend(tools::functions(call)?);
+        calls
+            .get_or_insert_default()
+            .extend(tools::functions(call)?);
     }
 
     let holds_calls = message.role == CALL && (is_sharegpt || roles == Roles::OfDatasets);
@@ -144,8 +149,10 @@ fn refuse_opting_out(message: &Message, at: At) -> Result<()> {
         weight.is_some_and(|weight| *weight == false || *weight == 0.0)
     };
     match WEIGHTS.into_iter().find(is_off) {
-        Some(key) if message.is_assistant() => Err(At::Key(&at, key)
-            .refuse("keeps the turn out of the labels, which is not supported")),
+        Some(key) if message.is_assistant() => {
+            Err(At::Key(&at, key)
+                .refuse("keeps the turn out of the labels, which is not supported"))
+        }
         _ => Ok(()),
     }
 }

@@ -84,11 +84,14 @@ impl Request {
 
     /// Each image's message, and its place among that message's parts.
     pub(crate) fn image_places(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.messages.iter().enumerate().flat_map(|(index, message)| {
-            let parts = message.content.iter().enumerate();
-            let images = parts.filter(|(_, part)| matches!(part, Part::Image(_)));
-            images.map(move |(number, _)| (index, number))
-        })
+        self.messages
+            .iter()
+            .enumerate()
+            .flat_map(|(index, message)| {
+                let parts = message.content.iter().enumerate();
+                let images = parts.filter(|(_, part)| matches!(part, Part::Image(_)));
+                images.map(move |(number, _)| (index, number))
+            })
     }
 
     /// The images in order, to be changed.

@@ -5,7 +5,11 @@ use std::fmt;
 use serde::de::IgnoredAny;
 
 use super::request_from_row;
-use crate::{Request, dataset::RowError, vision::{self, bindings::parse_json}};
+use crate::{
+    Request,
+    dataset::RowError,
+    vision::{self, bindings::parse_json},
+};
 
 /// Where a row stands in the input. Both numbers count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +51,9 @@ impl Record {
     /// Finds a slip in its syntax.
     pub(super) fn check_syntax(&self) -> Result<(), RowError> {
         let parsed = serde_json::from_slice(self.whole()?);
-        parsed.map(|IgnoredAny| ()).map_err(|error| self.explain(&error))
+        parsed
+            .map(|IgnoredAny| ())
+            .map_err(|error| self.explain(&error))
     }
 
     fn whole(&self) -> Result<&[u8], RowError> {
