@@ -6,8 +6,10 @@
 mod blame;
 mod coverage;
 mod forms;
+mod frame;
 mod probe;
 mod stand_ins;
+mod targets;
 mod template;
 mod turns;
 mod view;

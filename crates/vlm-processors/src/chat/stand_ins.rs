@@ -5,7 +5,7 @@
 
 use std::{collections::HashSet, ops::Range};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::view::{REASONING_FIELDS, Variables, View};
 use crate::{Message, Part};
@@ -164,12 +164,16 @@ pub(super) fn inline_reasoning(message: &Message, text: &str) -> bool {
     message.is_assistant() && split_reasoning(text).is_some()
 }
 
-/// The name of a tool or of a call.
-fn name(tool: &mut Value) -> Option<&mut Value> {
+/// A tool or a call without OpenAI's wrapping.
+pub(super) fn function(tool: &mut Value) -> Option<&mut Map<String, Value>> {
     match tool.get("function") {
-        Some(_) => tool.pointer_mut("/function/name"),
-        None => tool.get_mut("name"),
+        Some(_) => tool["function"].as_object_mut(),
+        None => tool.as_object_mut(),
     }
+}
+
+fn name(tool: &mut Value) -> Option<&mut Value> {
+    function(tool)?.get_mut("name")
 }
 
 /// The body of a document, whatever its key.

@@ -1,218 +1,225 @@
-//! Finds the assistant's words in a prompt, on any template.
-//!
-//! The chat is rendered once more with a stand-in for each assistant message. What the template
-//! writes between the stand-ins is its frame, and what the real prompt has in their place is the
-//! assistant's:
-//!
-//! ```text
-//! probe  <|im_start|>assistant\n<think>\n\n</think>\n\n[stand-in]<|im_end|>\n
-//! real   <|im_start|>assistant\n<think>\nHm.\n</think>\n\nA cat.<|im_end|>\n
-//!                                        └────── words ────────┘└ closer ┘
-//! ```
+//! Finds each of the assistant's turns in a prompt, by its [frame](super::frame).
 
-use std::ops::Range;
+use std::{iter, ops::Range};
 
+use serde_json::Value;
 use text_encoder::Prompt;
 
-use super::{Chat, view::View};
+use super::{
+    frame::{Boundary, Exchange, Framer, common_prefix},
+    view::View,
+};
 use crate::{
-    Message, Notice, Part,
+    Message,
     error::{Error, Result},
 };
 
-/// The bytes of a prompt that a model is to learn.
-#[derive(Debug, Default)]
-pub(crate) struct Targets {
-    /// In the order of their starts.
-    pub ranges: Vec<Range<usize>>,
-    pub notices: Vec<Notice>,
+/// A frame for each turn takes a rendering each, so only a chat of at most so many gets them.
+const MAX_TURNS_FRAMED_APART: usize = 512;
+
+/// One of the assistant's messages in a prompt.
+pub(super) struct Turn {
+    pub words: Range<usize>,
+    /// The special token that ends it, if one does.
+    pub closer: Option<Range<usize>>,
 }
 
-/// What the template writes from the end of the assistant's words through the closing token.
-struct Closing {
-    lead: String,
-    token: String,
+pub(super) struct Finder<'a> {
+    messages: &'a [Message],
+    prompt: &'a Prompt,
+    framer: Framer<'a>,
+    /// The indices of the assistant's messages. There is at least one.
+    turns: &'a [usize],
+    /// The text around all of them.
+    frame: Option<Vec<String>>,
+    /// Rendered when it is first needed.
+    exchange: Option<Exchange>,
+    /// What ends a chat's last turn. Only there can it not be the next turn's opening.
+    closing: Option<Boundary>,
+    /// What ends a turn that makes calls.
+    closing_calls: Option<Boundary>,
+    has_calls: bool,
 }
 
-impl Chat<'_> {
-    pub fn targets(&self) -> Result<Targets> {
-        self.view.targets(&self.prompt)
-    }
-}
-
-impl View<'_> {
-    fn targets(&self, prompt: &Prompt) -> Result<Targets> {
-        let messages = &self.request.messages;
-        let turns: Vec<_> = (0..messages.len())
-            .filter(|&index| messages[index].is_assistant())
-            .collect();
-        let &last = turns.last().ok_or(Error::NothingToLearn)?;
-        let uncut = self
-            .request
-            .continue_final_message
-            .then(|| self.render(self.variables(self.messages())))
-            .transpose()?;
-        let prompt = uncut.as_ref().unwrap_or(prompt);
-
-        let frame = self.frame(prompt, messages, self.add_generation_prompt)?;
-        // Only a chat that ends with the turn tells a closing token from the next turn's opening one.
-        let ending = match last + 1 == messages.len() && !self.add_generation_prompt {
-            true => frame.last().cloned(),
-            false => self.frame(prompt, &messages[..=last], false)?.pop(),
+impl<'a> Finder<'a> {
+    pub fn new(view: &'a View<'a>, prompt: &'a Prompt, turns: &'a [usize]) -> Result<Self> {
+        let (messages, framer) = (&view.request.messages, Framer::new(view, prompt.text()));
+        let calling = turns
+            .iter()
+            .find(|&&turn| !messages[turn].calls().is_empty());
+        let mut finder = Self {
+            messages,
+            prompt,
+            turns,
+            frame: framer.of_all()?,
+            framer,
+            exchange: None,
+            closing: None,
+            closing_calls: None,
+            has_calls: calling.is_some(),
         };
-        let closing = ending.and_then(|ending| self.closing(&ending));
-        let marked = self.marked_ranges(prompt)?;
-        if let (Some(ranges), None) = (&marked, &closing) {
-            let mut ranges = ranges.clone();
-            ranges.sort_unstable_by_key(|range| range.start);
-            let unclosed = |message| Notice::NoClosingToken { message };
-            let notices = turns.into_iter().map(unclosed).collect();
-            return Ok(Targets { ranges, notices });
+        let ends_with_turn = turns.ends_with(&[messages.len() - 1]) && !view.add_generation_prompt;
+        let ending = match finder.frame.as_ref().and_then(|frame| frame.last()) {
+            Some(ending) if ends_with_turn => ending.clone(),
+            _ => finder.exchange()?.ending.clone(),
+        };
+        finder.closing = finder.framer.boundary(&ending);
+        let after_calls = calling.map(|&turn| finder.framer.after_calls(turn));
+        if let Some(text) = after_calls.transpose()?.flatten() {
+            finder.closing_calls = finder.end_of_calls(&text)?;
         }
-
-        let (mut targets, mut at) = (Targets::default(), 0);
-        for (number, &message) in turns.iter().enumerate() {
-            let lost = || Error::TurnNotFound { message };
-            if frame.len() != turns.len() + 1 {
-                return Err(lost());
-            }
-            let (before, after) = (&frame[number], &frame[number + 1]);
-            let shared = common_prefix(&prompt.text()[at..], before);
-            if self.closing(&before[shared..]).is_some() {
-                return Err(lost());
-            }
-            let start = at + shared;
-            let closing = closing.as_ref().filter(|c| {
-                after
-                    .strip_prefix(&c.lead)
-                    .is_some_and(|a| a.starts_with(&c.token))
-            });
-            at = end_of_words(
-                prompt,
-                start,
-                &messages[message],
-                after,
-                closing,
-                message == last,
-            )
-            .ok_or_else(lost)?;
-            if marked.is_none() {
-                targets.ranges.push(start..at);
-            }
-            match closing {
-                Some(Closing { lead, token }) => targets
-                    .ranges
-                    .push(at + lead.len()..at + lead.len() + token.len()),
-                None => targets.notices.push(Notice::NoClosingToken { message }),
-            }
-        }
-        targets.ranges.extend(marked.into_iter().flatten());
-        targets.ranges.sort_unstable_by_key(|range| range.start);
-        Ok(targets)
+        Ok(finder)
     }
 
-    /// What the template writes before, between and after the assistant's messages.
-    fn frame(
+    /// Whether the template ends a chat's last turn with a special token.
+    pub fn has_closer(&self) -> bool {
+        self.closing.is_some()
+    }
+
+    pub fn find_all(&mut self) -> Result<Vec<Turn>> {
+        let mut found: Vec<Turn> = Vec::new();
+        for (number, &message) in self.turns.iter().enumerate() {
+            let turn = self.find(number, found.last().map_or(0, |turn| turn.words.end))?;
+            found.push(turn.ok_or(Error::TurnNotFound { message })?);
+        }
+        Ok(found)
+    }
+
+    /// The turn after the one whose words end at `from`.
+    fn find(&mut self, number: usize, from: usize) -> Result<Option<Turn>> {
+        let (message, mut start, mut after) = (&self.messages[self.turns[number]], None, None);
+        if let Some(frame) = &self.frame {
+            after = Some(frame[number + 1].clone());
+            start = self.start(from, &frame[number].clone())?;
+        }
+        if start.is_none()
+            && self.turns.len() <= MAX_TURNS_FRAMED_APART
+            && let Some([before, own_after]) = self.framer.of_one(self.turns[number])?
+        {
+            start = self.start(0, &before)?.filter(|&start| start >= from);
+            after = after.or(message.calls().is_empty().then_some(own_after));
+        }
+        let closing = match (&self.closing_calls, &after) {
+            (Some(closing), _) if !message.calls().is_empty() => Some(closing.clone()),
+            (_, Some(after)) => self.closing_of(after)?,
+            (_, None) => None,
+        };
+        let is_last = number + 1 == self.turns.len();
+        Ok(start.and_then(|start| {
+            let end = self.end(start, message, after.as_deref(), closing.as_ref(), is_last)?;
+            Some(Turn {
+                words: start..end,
+                closer: closing.map(|closing| end + closing.lead.len()..end + closing.len()),
+            })
+        }))
+    }
+
+    /// Where the prompt leaves the frame that starts at `from`, if that is within the turn's header.
+    fn start(&mut self, from: usize, before: &str) -> Result<Option<usize>> {
+        let shared = common_prefix(&self.prompt.text()[from..], before);
+        let rest = &before[shared..];
+        // Without its calls, a chat may have its tools' results written in another way.
+        if !rest.is_empty() && (self.has_calls || self.framer.boundary(rest).is_some()) {
+            let question_end = self.closing_question()?.map_or(0, |it| it.len());
+            if !self.exchange()?.between[question_end..].ends_with(rest) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(from + shared))
+    }
+
+    /// What ends the turn that the frame `after` follows. A template may end the last turn with one
+    /// token, and the others as it ends a question.
+    fn closing_of(&mut self, after: &str) -> Result<Option<Boundary>> {
+        match &self.closing {
+            Some(closing) if !closing.opens(after) => {
+                Ok(self.closing_question()?.filter(|it| it.opens(after)))
+            }
+            closing => Ok(closing.clone()),
+        }
+    }
+
+    /// Of the special tokens after a call's name, one that also ends an answer or a question, and
+    /// else the last.
+    fn end_of_calls(&mut self, mut text: &str) -> Result<Option<Boundary>> {
+        if let Some(usual) = self.closing.clone().filter(|it| text.contains(&it.token)) {
+            return Ok(Some(usual));
+        }
+        let of_question = self
+            .closing_question()?
+            .filter(|it| text.contains(&it.token));
+        let next = || {
+            self.framer
+                .boundary(text)
+                .inspect(|it| text = &text[it.len()..])
+        };
+        let found = of_question.or_else(|| iter::from_fn(next).last());
+        let lead = String::new();
+        Ok(found.map(|it| Boundary { lead, ..it }))
+    }
+
+    fn closing_question(&mut self) -> Result<Option<Boundary>> {
+        let between = self.exchange()?.between.clone();
+        Ok(self.framer.boundary(&between))
+    }
+
+    /// Where the words that begin at `start` end.
+    fn end(
         &self,
-        prompt: &Prompt,
-        messages: &[Message],
-        add_generation_prompt: bool,
-    ) -> Result<Vec<String>> {
-        let mut tag = String::from("@turn@");
-        while prompt.text().contains(&tag) {
-            tag = format!("@{}{}", prompt.text().len(), tag.repeat(2));
+        start: usize,
+        message: &Message,
+        after: Option<&str>,
+        closing: Option<&Boundary>,
+        is_last: bool,
+    ) -> Option<usize> {
+        let text = self.prompt.text();
+        let rest = after.filter(|after| is_last && closing.is_none_or(|it| it.opens(after)));
+        if let Some(words) = rest.and_then(|rest| text[start..].strip_suffix(rest)) {
+            return Some(start + words.len());
         }
-        let (open, close) = (format!("({tag}"), format!("{tag})"));
-        let probe = |(index, message): (usize, &Message)| {
-            if !message.is_assistant() {
-                return self.message(index, message);
-            }
-            // Its images stay, since a template may number them.
-            let images: Vec<_> = message.images().cloned().map(Part::Image).collect();
-            let parts = match images.is_empty() {
-                true => vec![Part::text(format!("{open}{close}"))],
-                false => [vec![Part::text(&open)], images, vec![Part::text(&close)]].concat(),
-            };
-            self.message(index, &Message::new(&message.role, parts))
+        // The message may quote the frame, so the search starts beyond what is plainly its own text.
+        let from = message.texts().map(str::trim).fold(start, |at, own| {
+            let rest = text[at..].trim_start().strip_prefix(own);
+            rest.filter(|_| !own.is_empty())
+                .map_or(at, |rest| text.len() - rest.len())
+        });
+        let Some(Boundary { lead, token }) = closing else {
+            // What the frame has beyond its next special token may depend on the next turn.
+            let next = after.map(|it| {
+                self.framer
+                    .boundary(it)
+                    .map_or(it, |next| &it[..next.len()])
+            });
+            return text[from..].find(next?).map(|at| from + at);
         };
-        let mut variables = self.variables(messages.iter().enumerate().map(probe).collect());
-        variables["add_generation_prompt"] = add_generation_prompt.into();
-        let probe = self.render(variables)?;
-        let pieces = probe
-            .text()
-            .split(&open)
-            .map(|piece| piece.split_once(&close).map_or(piece, |(_, after)| after));
-        Ok(pieces.map(String::from).collect())
+        // A token that ends a turn's calls may end each of them.
+        let is_usual = self
+            .closing
+            .as_ref()
+            .is_some_and(|usual| usual.token == *token);
+        let mut names = message
+            .calls()
+            .iter()
+            .filter(|_| !is_usual)
+            .filter_map(call_name);
+        let past =
+            |at: usize, name: &str| text[at..].find(name).map(|found| at + found + name.len());
+        let from = names.try_fold(from, past)?;
+        let mut places = text[from..]
+            .match_indices(token.as_str())
+            .map(|(at, _)| from + at);
+        let at = places.find(|&at| self.prompt.has_token_at(token, at))?;
+        let end = text[..at].strip_suffix(lead.as_str())?.len();
+        (end >= start).then_some(end)
     }
 
-    /// `text` through its first special token, if it has one.
-    fn closing(&self, text: &str) -> Option<Closing> {
-        let tokens = self
-            .processor
-            .tokenizer()
-            .special_tokens()
-            .filter(|(token, _)| token.len() <= text.len());
-        let found = tokens.filter_map(|(token, _)| Some((text.find(token)?, token)));
-        let (at, token) = found.min_by_key(|&(at, token)| (at, std::cmp::Reverse(token.len())))?;
-        Some(Closing {
-            lead: text[..at].into(),
-            token: token.into(),
-        })
-    }
-
-    /// The `{% generation %}` blocks, if the template has them and marking them changes nothing.
-    fn marked_ranges(&self, prompt: &Prompt) -> Result<Option<Vec<Range<usize>>>> {
-        if !self.template.compiled.has_generation_blocks() {
-            return Ok(None);
-        }
-        let marked = self.render_marking(self.variables(self.messages()), true)?;
-        Ok((marked.text() == prompt.text()).then(|| marked.generated().into()))
+    fn exchange(&mut self) -> Result<&Exchange> {
+        let exchange = self.exchange.take();
+        let turn = self.turns[self.turns.len() - 1];
+        Ok((self.exchange).insert(exchange.map_or_else(|| self.framer.of_exchange(turn), Ok)?))
     }
 }
 
-/// Where the words that begin at `start` end, given the frame that comes `after` them.
-fn end_of_words(
-    prompt: &Prompt,
-    start: usize,
-    message: &Message,
-    after: &str,
-    closing: Option<&Closing>,
-    is_last: bool,
-) -> Option<usize> {
-    let text = prompt.text();
-    if is_last && let Some(words) = text[start..].strip_suffix(after) {
-        return Some(start + words.len());
-    }
-    // The message may quote the frame, so the search starts beyond what is plainly its own text.
-    let from = message.texts().fold(start, |at, own| {
-        text[at..]
-            .trim_start()
-            .strip_prefix(own.trim())
-            .filter(|_| !own.trim().is_empty())
-            .map_or(at, |rest| text.len() - rest.len())
-    });
-    match closing {
-        Some(Closing { lead, token }) => {
-            let candidates = text[from..]
-                .match_indices(token.as_str())
-                .map(|(at, _)| from + at);
-            let at = candidates
-                .into_iter()
-                .find(|&at| prompt.has_token_at(token, at))?;
-            text[..at]
-                .strip_suffix(lead.as_str())
-                .map(str::len)
-                .filter(|&end| end >= start)
-        }
-        None => text[from..].find(after).map(|at| from + at),
-    }
-}
-
-/// The number of bytes that two texts start with in common, in whole characters.
-fn common_prefix(one: &str, other: &str) -> usize {
-    one.chars()
-        .zip(other.chars())
-        .take_while(|(a, b)| a == b)
-        .map(|(c, _)| c.len_utf8())
-        .sum()
+fn call_name(call: &Value) -> Option<&str> {
+    call.get("function").unwrap_or(call)["name"].as_str()
 }

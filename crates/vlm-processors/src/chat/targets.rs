@@ -1,0 +1,70 @@
+//! The bytes of a prompt that a model is to learn: the assistant's words and closing tokens.
+
+use std::ops::Range;
+
+use text_encoder::Prompt;
+
+use super::{Chat, turns::Finder};
+use crate::{
+    Notice,
+    error::{Error, Result},
+};
+
+#[derive(Debug, Default)]
+pub(crate) struct Targets {
+    /// In the order of their starts.
+    pub ranges: Vec<Range<usize>>,
+    pub notices: Vec<Notice>,
+}
+
+impl Chat<'_> {
+    pub fn targets(&self) -> Result<Targets> {
+        let (view, messages) = (&self.view, &self.view.request.messages);
+        let turns: Vec<_> = (0..messages.len())
+            .filter(|&index| messages[index].is_assistant())
+            .collect();
+        if turns.is_empty() {
+            return Err(Error::NothingToLearn);
+        }
+        let whole = || view.render(view.variables(view.messages()));
+        let uncut = view
+            .request
+            .continue_final_message
+            .then(whole)
+            .transpose()?;
+        let prompt = uncut.as_ref().unwrap_or(&self.prompt);
+
+        let (mut finder, marked) = (
+            Finder::new(view, prompt, &turns)?,
+            self.marked_ranges(prompt)?,
+        );
+        let unclosed = |&message: &usize| Notice::NoClosingToken { message };
+        let mut targets = Targets::default();
+        if marked.is_some() && !finder.has_closer() {
+            targets.notices.extend(turns.iter().map(unclosed));
+        } else {
+            for (turn, message) in finder.find_all()?.into_iter().zip(&turns) {
+                targets
+                    .notices
+                    .extend(turn.closer.is_none().then(|| unclosed(message)));
+                targets
+                    .ranges
+                    .extend(marked.is_none().then_some(turn.words));
+                targets.ranges.extend(turn.closer);
+            }
+        }
+        targets.ranges.extend(marked.into_iter().flatten());
+        targets.ranges.sort_unstable_by_key(|range| range.start);
+        Ok(targets)
+    }
+
+    /// The `{% generation %}` blocks, if the template has them and marking them changes nothing.
+    fn marked_ranges(&self, prompt: &Prompt) -> Result<Option<Vec<Range<usize>>>> {
+        let view = &self.view;
+        if !view.template.compiled.has_generation_blocks() {
+            return Ok(None);
+        }
+        let marked = view.render_marking(view.variables(view.messages()), true)?;
+        Ok((marked.text() == prompt.text()).then(|| marked.generated().into()))
+    }
+}
