@@ -6,6 +6,8 @@ mod encoding;
 mod error_kind;
 mod offset;
 mod safetensors_file;
+#[doc(hidden)]
+pub mod safetensors_header;
 mod side;
 mod tensor;
 

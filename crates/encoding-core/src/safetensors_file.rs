@@ -1,8 +1,4 @@
 //! A [`Batch`] in the safetensors format.
-//!
-//! ```text
-//! | header length: u64 | JSON header, padded with spaces to 8 bytes | tensor | tensor | ...
-//! ```
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
@@ -10,9 +6,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use safetensors::SafeTensors;
-use safetensors::tensor::{Metadata, TensorInfo};
 
-use crate::{Batch, BatchError, Dtype, Tensor};
+use crate::safetensors_header::{Header, from_stored};
+use crate::{Batch, BatchError, Tensor};
 
 /// The header key that the format keeps for itself.
 const METADATA_KEY: &str = "__metadata__";
@@ -54,11 +50,13 @@ impl Batch {
         }
         let mut tensors: Vec<_> = self.iter().collect();
         tensors.sort_by_key(|(_, tensor)| Reverse(tensor.dtype().size()));
-        let header = header(&tensors)?;
+        let mut header = Header::default();
+        for &(name, tensor) in &tensors {
+            header.push(name, tensor.dtype(), tensor.shape());
+        }
 
         let mut out = BufWriter::new(out);
-        out.write_all(&(header.len() as u64).to_le_bytes())?;
-        out.write_all(&header)?;
+        out.write_all(&header.into_bytes(0)?)?;
         for (_, tensor) in tensors {
             tensor.write_bytes(&mut out)?;
         }
@@ -81,7 +79,7 @@ impl Batch {
     /// Reads safetensors data. The tensors come in the order in which they are stored.
     ///
     /// # Errors
-    /// If the data is damaged, or has an element type that is not a [`Dtype`].
+    /// If the data is damaged, or has an element type that is not a [`Dtype`](crate::Dtype).
     pub fn from_safetensors(bytes: &[u8]) -> Result<Self, BatchError> {
         let stored = SafeTensors::deserialize(bytes).map_err(|error| BatchError::Malformed {
             reason: error.to_string(),
@@ -110,41 +108,4 @@ impl Batch {
         });
         tensors.collect()
     }
-}
-
-fn header(tensors: &[(&str, &Tensor)]) -> io::Result<Vec<u8>> {
-    let mut end = 0;
-    let entries = tensors.iter().map(|&(name, tensor)| {
-        let start = end;
-        end += tensor.byte_len();
-        let info = TensorInfo {
-            dtype: to_stored(tensor.dtype()),
-            shape: tensor.shape().to_vec(),
-            data_offsets: (start, end),
-        };
-        (name.to_owned(), info)
-    });
-    let metadata = Metadata::new(None, entries.collect()).map_err(io::Error::other)?;
-    let mut header = serde_json::to_vec(&metadata)?;
-    header.resize(header.len().next_multiple_of(8), b' ');
-    Ok(header)
-}
-
-fn to_stored(dtype: Dtype) -> safetensors::Dtype {
-    match dtype {
-        Dtype::U8 => safetensors::Dtype::U8,
-        Dtype::I32 => safetensors::Dtype::I32,
-        Dtype::I64 => safetensors::Dtype::I64,
-        Dtype::Bool => safetensors::Dtype::BOOL,
-        Dtype::F16 => safetensors::Dtype::F16,
-        Dtype::Bf16 => safetensors::Dtype::BF16,
-        Dtype::F32 => safetensors::Dtype::F32,
-    }
-}
-
-fn from_stored(stored: safetensors::Dtype) -> Option<Dtype> {
-    use Dtype::{Bf16, Bool, F16, F32, I32, I64, U8};
-    [U8, I32, I64, Bool, F16, Bf16, F32]
-        .into_iter()
-        .find(|&dtype| to_stored(dtype) == stored)
 }

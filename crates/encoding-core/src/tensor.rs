@@ -86,12 +86,14 @@ impl Tensor {
     }
 
     /// The length of [`as_bytes`](Self::as_bytes).
-    pub(crate) fn byte_len(&self) -> usize {
+    #[doc(hidden)]
+    pub fn byte_len(&self) -> usize {
         with_array!(self, array => array.len()) * self.dtype().size()
     }
 
     /// Writes what [`as_bytes`](Self::as_bytes) gives, never holding a copy.
-    pub(crate) fn write_bytes(&self, out: &mut impl Write) -> io::Result<()> {
+    #[doc(hidden)]
+    pub fn write_bytes(&self, out: &mut impl Write) -> io::Result<()> {
         with_array!(self, array => match array.as_slice() {
             Some(elements) => out.write_all(bytemuck::cast_slice(elements)),
             None => array.iter().try_for_each(|value| out.write_all(bytemuck::bytes_of(value))),
@@ -99,7 +101,8 @@ impl Tensor {
     }
 
     /// The inverse of [`as_bytes`](Self::as_bytes), or `None` if no such tensor has these bytes.
-    pub(crate) fn from_bytes(dtype: Dtype, shape: &[usize], bytes: &[u8]) -> Option<Self> {
+    #[doc(hidden)]
+    pub fn from_bytes(dtype: Dtype, shape: &[usize], bytes: &[u8]) -> Option<Self> {
         fn read<T: Element + CheckedBitPattern>(shape: &[usize], bytes: &[u8]) -> Option<Tensor> {
             let mut elements = Vec::with_capacity(bytes.len() / size_of::<T>());
             for element in bytes.chunks(size_of::<T>()) {

@@ -3,7 +3,7 @@
 use std::{fs, num::NonZeroUsize};
 
 use modelfeed::{
-    dataset::{Dataset, Error, Origin, request_from_row},
+    dataset::{Dataset, Error, Origin, RowError, request_from_row},
     vision::PixelType,
 };
 
@@ -37,10 +37,13 @@ fn each_row_reads_back_as_the_processor_gives_it() {
                 Origin { row, line: row + 1 }
             );
         }
-        assert_eq!(
-            scene.message(dataset.get(12)),
-            "there is no row [12] in a dataset of 12 rows"
-        );
+        assert!(matches!(
+            dataset.get(12),
+            Err(Error::OutOfRange {
+                index: 12,
+                rows: 12
+            })
+        ));
     }
 }
 
@@ -78,11 +81,17 @@ fn the_first_bad_row_stops_the_run_until_it_may_be_skipped() {
             .encoder()
             .run(scene.path("input"), scene.path("out"), |_| Ok(()))
     };
-    assert!(
-        scene
-            .message(strict())
-            .starts_with("input: row 16 (line 16): the number of <image>")
-    );
+    let Err(Error::Row { row, .. }) = strict() else {
+        panic!("the row is not refused");
+    };
+    assert_eq!(row.origin, Origin { row: 16, line: 16 });
+    assert!(matches!(
+        row.cause,
+        RowError::MarkerCount {
+            markers: 1,
+            images: 0
+        }
+    ));
     assert!(matches!(
         Dataset::open(scene.path("out")),
         Err(Error::Unfinished { .. })
@@ -100,8 +109,10 @@ fn the_first_bad_row_stops_the_run_until_it_may_be_skipped() {
 #[test]
 fn a_run_that_stores_nothing_leaves_nothing() {
     let scene = Scene::new("1\n2\n");
-    let message = scene.message(scene.encode("out"));
-    assert!(message.starts_with("input: all 2 rows are refused, starting with row 1 (line 1): "));
+    assert!(matches!(
+        scene.encode("out"),
+        Err(Error::AllRefused { rows: 2, first, .. }) if first.origin.row == 1
+    ));
     assert!(!scene.path("out").exists());
 }
 
@@ -116,8 +127,10 @@ fn a_folder_of_other_things_is_left_alone() {
         let scene = Scene::new(json_lines(&rows(1)));
         fs::create_dir(scene.path("out")).unwrap();
         scene.write(&format!("out/{name}"), "{}");
-        let message = scene.message(scene.encode("out"));
-        assert!(message.starts_with(&format!("out holds other files, such as {name};")));
+        assert!(matches!(
+            scene.encode("out"),
+            Err(Error::Occupied { name: found, .. }) if found == name
+        ));
         assert_eq!(
             files(&scene.path("out")),
             [(name.into(), b"{}".into())].into()
@@ -131,10 +144,7 @@ fn a_second_run_is_refused_while_the_first_is_at_work() {
     let first = scene
         .encoder()
         .run(scene.path("input"), scene.path("out"), |_| {
-            assert_eq!(
-                scene.message(scene.encode("out")),
-                "out is being written by another run"
-            );
+            assert!(matches!(scene.encode("out"), Err(Error::Busy { .. })));
             Ok(())
         });
     assert_eq!(first.unwrap().rows, 10);

@@ -7,11 +7,12 @@
 use std::{fs, path::Path};
 
 use modelfeed::{
-    dataset::{Dataset, Origin},
+    dataset::{Dataset, Error, Origin},
     encoding::half::bf16,
+    vision::PixelType,
 };
 
-use crate::{Scene, copy};
+use crate::{Scene, copy, files};
 
 const V1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/dataset/v1");
 const SHARD: &str = "out/shard-00000.safetensors";
@@ -53,6 +54,39 @@ fn version_1_is_read() {
     );
 }
 
+/// Runs the job that made [`V1`] in `out`, after `prepare`, and holds the shards to that folder's.
+fn encode_as_version_1(prepare: impl FnOnce(&Scene)) {
+    let mut scene = Scene::new(include_bytes!("../data/dataset/rows.jsonl"));
+    (scene.options.labels, scene.options.dtype) = (true, Some(PixelType::Bf16));
+    prepare(&scene);
+    let encoder = scene.encoder().with_skip_bad(true).with_shard_bytes(12000);
+    let out = scene.path("out");
+    encoder.run(scene.path("input"), &out, |_| Ok(())).unwrap();
+    let [found, expected] = [&out, Path::new(V1)].map(|folder| {
+        let mut files = files(folder);
+        files.retain(|name, _| name.starts_with("shard-"));
+        files
+    });
+    assert!(found == expected);
+    assert_eq!(Dataset::open(out).unwrap().len(), 3);
+}
+
+#[test]
+fn version_1_is_written() {
+    encode_as_version_1(|_| {});
+}
+
+#[test]
+#[ignore = "a folder of another release is refused by its provenance"]
+fn a_folder_that_the_first_release_left_unfinished_is_resumed() {
+    encode_as_version_1(|scene| {
+        fs::create_dir(scene.path("out")).unwrap();
+        let v1 = files(Path::new(V1));
+        scene.write("out/unfinished.json", &v1["index.json"]);
+        scene.write(SHARD, &v1["shard-00000.safetensors"]);
+    });
+}
+
 fn replace(scene: &Scene, name: &str, from: &str, to: &str) {
     let mut bytes = scene.read(name);
     let at = bytes
@@ -63,50 +97,70 @@ fn replace(scene: &Scene, name: &str, from: &str, to: &str) {
     scene.write(name, bytes);
 }
 
+/// The variant of a refusal to read, and the name of the file that it blames.
+fn blame(error: &Error) -> (&str, &str) {
+    let (variant, path) = match error {
+        Error::Version {
+            path,
+            found: 2,
+            known: 1,
+        } => ("Version", path),
+        Error::Damaged { path, .. } => ("Damaged", path),
+        Error::Read { path, .. } => ("Read", path),
+        other => panic!("{other:?}"),
+    };
+    (variant, path.file_name().unwrap().to_str().unwrap())
+}
+
+const BAD_INDEX: (&str, &str) = ("Damaged", "index.json");
+const BAD_SHARD: (&str, &str) = ("Damaged", "shard-00000.safetensors");
+
 #[test]
 fn damage_is_named() {
     type Damage = fn(&Scene);
-    let cases: [(Damage, _); 9] = [
+    let cases: [(Damage, _); 11] = [
         (
             |scene| replace(scene, "out/index.json", "\"version\": 1", "\"version\": 2"),
-            "has format version 2",
+            ("Version", "index.json"),
         ),
         (
             |scene| replace(scene, "out/index.json", "\"rows\": 3", "\"rows\": 4"),
-            "do not add up",
+            BAD_INDEX,
         ),
         (
             |scene| replace(scene, "out/index.json", "shard-00000", "../other"),
-            "do not add up",
+            BAD_INDEX,
         ),
-        (
-            |scene| scene.write("out/index.json", "{"),
-            "is not the index of a dataset",
-        ),
+        (|scene| scene.write("out/index.json", "{"), BAD_INDEX),
         (
             |scene| fs::remove_file(scene.path(SHARD)).unwrap(),
-            "cannot read out/shard-00000",
+            ("Read", "shard-00000.safetensors"),
         ),
         (
             |scene| scene.write(SHARD, &scene.read(SHARD)[..5000]),
-            "it has 5000 bytes, not 8976",
+            BAD_SHARD,
         ),
-        (|scene| scene.write(SHARD, ""), "its header is not valid"),
+        (
+            |scene| scene.write(SHARD, &scene.read(SHARD)[..4000]),
+            BAD_SHARD,
+        ),
+        (|scene| scene.write(SHARD, ""), BAD_SHARD),
+        (|scene| scene.write(SHARD, [0xff; 9]), BAD_SHARD),
         (
             |scene| scene.write(SHARD, scene.read("out/shard-00001.safetensors")),
-            "it has 1 rows, not 2",
+            BAD_SHARD,
         ),
         (
             |scene| replace(scene, SHARD, "\"labels\"", "\"lapels\""),
-            "labels and its index",
+            BAD_SHARD,
         ),
     ];
-    for (damage, expected) in cases {
+    for (number, (damage, expected)) in cases.into_iter().enumerate() {
         let scene = Scene::new("");
         copy(Path::new(V1), &scene.path("out"));
         damage(&scene);
-        let message = scene.message(Dataset::open(scene.path("out")).and_then(|rows| rows.get(0)));
-        assert!(message.contains(expected), "{message}");
+        let row = Dataset::open(scene.path("out")).and_then(|rows| rows.get(0));
+        assert_eq!(blame(&row.unwrap_err()), expected, "case [{number}]");
     }
 }
 
@@ -130,10 +184,7 @@ fn an_index_that_points_beyond_its_tensor_is_refused() {
             SHARD,
             [&intact[..at], &entry(numbers), &intact[at + 24..]].concat(),
         );
-        let message = scene.message(Dataset::open(scene.path("out")).unwrap().get(0));
-        assert!(
-            message.contains("is damaged: pixel_values and its index"),
-            "{message}"
-        );
+        let row = Dataset::open(scene.path("out")).unwrap().get(0);
+        assert_eq!(blame(&row.unwrap_err()), BAD_SHARD);
     }
 }

@@ -11,14 +11,21 @@
 //! A shard's header thus has the same few entries however many rows there are, and any row is
 //! found with a few small reads. Names that start with `_` are ours, not the model's.
 
+mod column;
 mod folder;
-mod header;
 mod history;
 mod index;
 mod reader;
 mod shard;
 mod shard_writer;
+mod spool;
+#[cfg(test)]
+mod tests;
 mod writer;
+
+use std::{io, iter};
+
+use encoding_core::{Batch, ndarray::Array1};
 
 pub use self::reader::Dataset;
 pub(super) use self::{history::Past, writer::Writer};
@@ -36,6 +43,11 @@ const ORIGIN: &str = "_origin";
 /// The fingerprints of a row's text and then of its pictures.
 const FINGERPRINTS: &str = "_fingerprints";
 
+/// Whether the format leaves a name free for a model's tensor.
+fn is_for_the_model(name: &str) -> bool {
+    !name.starts_with('_') && !name.ends_with(INDEX_SUFFIX)
+}
+
 fn shard_name(number: usize) -> String {
     format!("shard-{number:05}.safetensors")
 }
@@ -52,4 +64,19 @@ pub(super) struct Stamp {
     pub origin: Origin,
     pub text: Fingerprint,
     pub pictures: Vec<Fingerprint>,
+}
+
+impl Stamp {
+    /// The row as it is stored. A tensor that readers would pass over is refused.
+    fn attach_to(self, mut row: Batch) -> io::Result<Batch> {
+        if let Some((name, _)) = row.iter().find(|(name, _)| !is_for_the_model(name)) {
+            let message = format!("the stored format reserves the tensor name {name:?}");
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
+        }
+        let origin = [self.origin.row as i64, self.origin.line as i64];
+        let fingerprints = iter::once(self.text).chain(self.pictures);
+        row.insert(ORIGIN, Array1::from_iter(origin));
+        row.insert(FINGERPRINTS, Array1::from_iter(fingerprints));
+        Ok(row)
+    }
 }

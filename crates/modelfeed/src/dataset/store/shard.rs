@@ -7,14 +7,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use encoding_core::Batch;
-use safetensors::{Dtype, tensor::Metadata};
+use encoding_core::{Batch, Dtype, Tensor, safetensors_header::Header};
 
-use super::{
-    ABSENT, FINGERPRINTS, INDEX_SUFFIX, ORIGIN, Stamp,
-    header::{self, Header},
-    index::Listed,
-};
+use super::{ABSENT, FINGERPRINTS, INDEX_SUFFIX, ORIGIN, Stamp, index::Listed, is_for_the_model};
 use crate::dataset::{
     Origin,
     error::{Error, Result},
@@ -23,7 +18,7 @@ use crate::dataset::{
 pub(super) struct Shard {
     path: PathBuf,
     file: File,
-    tensors: Metadata,
+    header: Header,
     data_start: u64,
 }
 
@@ -39,13 +34,13 @@ impl Shard {
     pub fn open(path: PathBuf) -> Result<Self> {
         let file = File::open(&path).map_err(Error::reading(&path))?;
         let found = file.metadata().map_err(Error::reading(&path))?.len();
-        let (tensors, data_start) = header::read(&file).map_err(|error| match error.kind() {
+        let (header, data_start) = Header::read(&file).map_err(|error| match error.kind() {
             io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof => {
                 Error::damaged(&path, format!("its header is not valid: {error}"))
             }
             _ => Error::reading(&path)(error),
         })?;
-        let expected = data_start.saturating_add(tensors.data_len() as u64);
+        let expected = data_start.saturating_add(header.data_bytes() as u64);
         if found != expected {
             return Err(Error::damaged(
                 &path,
@@ -55,7 +50,7 @@ impl Shard {
         Ok(Self {
             path,
             file,
-            tensors,
+            header,
             data_start,
         })
     }
@@ -72,36 +67,25 @@ impl Shard {
     }
 
     pub fn rows(&self) -> Result<usize> {
-        let index = self.tensors.info(&format!("{ORIGIN}{INDEX_SUFFIX}"));
+        let index = self.header.get(&format!("{ORIGIN}{INDEX_SUFFIX}"));
         let rows = index.and_then(|index| index.shape.first().copied());
         rows.filter(|&rows| rows > 0)
             .ok_or_else(|| self.invalid(ORIGIN))
     }
 
-    /// The model's tensors, by way of a safetensors file that holds this row alone.
+    /// The model's tensors.
     pub fn tensors(&self, row: usize) -> Result<Batch> {
-        let (mut header, mut places) = (Header::default(), Vec::new());
-        for name in self.tensors.offset_keys() {
-            if let Some(name) = name
-                .strip_suffix(INDEX_SUFFIX)
-                .filter(|name| !name.starts_with('_'))
-                && let Some(Piece {
-                    dtype,
-                    shape,
-                    bytes,
-                }) = self.piece(name, row)?
-            {
-                header.push(name, dtype, shape, bytes.len());
-                places.push(bytes);
+        let entries = self.header.entries().iter();
+        let names = entries.filter_map(|entry| entry.name.strip_suffix(INDEX_SUFFIX));
+        let mut batch = Batch::new();
+        for name in names.filter(|name| is_for_the_model(name)) {
+            if let Some(piece) = self.piece(name, row)? {
+                let bytes = self.read(piece.bytes)?;
+                let tensor = Tensor::from_bytes(piece.dtype, &piece.shape, &bytes);
+                batch.insert(name, tensor.ok_or_else(|| self.invalid(name))?);
             }
         }
-        let mut bytes = header
-            .into_bytes(0)
-            .map_err(|error| Error::damaged(&self.path, error))?;
-        places
-            .into_iter()
-            .try_for_each(|place| self.read(place, &mut bytes))?;
-        Batch::from_safetensors(&bytes).map_err(|error| Error::damaged(&self.path, error))
+        Ok(batch)
     }
 
     pub fn stamp(&self, row: usize) -> Result<Stamp> {
@@ -140,31 +124,29 @@ impl Shard {
 
     /// The place of a row's entry in the index of a tensor.
     fn entry(&self, name: &str, row: usize) -> Option<Range<usize>> {
-        let index = self.tensors.info(&format!("{name}{INDEX_SUFFIX}"))?;
+        let index = self.header.get(&format!("{name}{INDEX_SUFFIX}"))?;
         let (Dtype::I64, &[rows, width]) = (index.dtype, &index.shape[..]) else {
             return None;
         };
-        let at = |row| index.data_offsets.0 + row * width * size_of::<i64>();
+        let at = |row| index.bytes.start + row * width * size_of::<i64>();
         (row < rows).then(|| at(row)..at(row + 1))
     }
 
     /// What an entry of the index points at, if that lies within the tensor.
     fn follow(&self, name: &str, entry: &[i64]) -> Option<Piece> {
-        let tensor = self.tensors.info(name)?;
+        let tensor = self.header.get(name)?;
         let entry: Vec<usize> = entry
             .iter()
             .map(|&number| number.try_into().ok())
             .collect::<Option<_>>()?;
         let (&start, shape) = entry.split_first()?;
-        let size = tensor.dtype.bitsize() / 8;
-        let start = start
-            .checked_mul(size)?
-            .checked_add(tensor.data_offsets.0)?;
+        let size = tensor.dtype.size();
+        let start = start.checked_mul(size)?.checked_add(tensor.bytes.start)?;
         let end = shape
             .iter()
             .try_fold(size, |bytes, &side| bytes.checked_mul(side))?
             .checked_add(start)?;
-        (end <= tensor.data_offsets.1).then(|| Piece {
+        (end <= tensor.bytes.end).then(|| Piece {
             dtype: tensor.dtype,
             shape: shape.into(),
             bytes: start..end,
@@ -172,24 +154,19 @@ impl Shard {
     }
 
     fn numbers(&self, place: Range<usize>) -> Result<Vec<i64>> {
-        let mut bytes = Vec::new();
-        self.read(place, &mut bytes)?;
-        Ok(bytes
-            .as_chunks()
-            .0
-            .iter()
-            .copied()
-            .map(i64::from_le_bytes)
-            .collect())
+        let bytes = self.read(place)?;
+        let numbers = bytes.as_chunks().0.iter().copied();
+        Ok(numbers.map(i64::from_le_bytes).collect())
     }
 
-    fn read(&self, place: Range<usize>, out: &mut Vec<u8>) -> Result<()> {
-        let mut read = || -> io::Result<()> {
-            let (mut file, start) = (&self.file, out.len());
-            out.try_reserve_exact(place.len())?;
-            out.resize(start + place.len(), 0);
+    fn read(&self, place: Range<usize>) -> Result<Vec<u8>> {
+        let read = || -> io::Result<_> {
+            let (mut file, mut bytes) = (&self.file, Vec::new());
+            bytes.try_reserve_exact(place.len())?;
+            bytes.resize(place.len(), 0);
             file.seek(SeekFrom::Start(self.data_start + place.start as u64))?;
-            file.read_exact(&mut out[start..])
+            file.read_exact(&mut bytes)?;
+            Ok(bytes)
         };
         read().map_err(Error::reading(&self.path))
     }

@@ -1,45 +1,41 @@
 //! Writes one shard.
+//!
+//! ```text
+//! | header | the lead column | the other columns, in the order in which they first came |
+//! ```
+//!
+//! The lead is the column that is largest when the rows outgrow memory. From then on it goes
+//! straight to its place, so the bulk of a shard is written once. The others wait in a [`Spool`].
 
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 
-use encoding_core::{Batch, Dtype, Tensor};
+use encoding_core::{Batch, safetensors_header::Header};
 use tempfile::NamedTempFile;
 
-use super::{ABSENT, INDEX_SUFFIX, header::Header};
+use super::{column::Column, folder::Folder, spool::Spool};
 
-/// The room kept for the header, which is written last.
-const HEADER_BYTES: usize = 4096;
-/// Bounds the memory that a shard of short rows takes.
+/// The room kept for the header, which is known last. A longer one costs a copy of the lead.
+const HEADER_ROOM: usize = 4096;
+/// Bounds the memory that the indices of a shard of short rows take.
 const MAX_ROWS: usize = 4096;
-/// The bulk of a shard. It comes first in the file, so it can go to disk row by row.
-const STREAMED: &str = "pixel_values";
-/// Every tensor is padded to a multiple of this, which keeps the next one aligned.
-const ALIGNMENT: usize = 8;
 
 pub(super) struct ShardWriter {
     file: BufWriter<NamedTempFile>,
     columns: Vec<Column>,
+    lead: Option<usize>,
+    spool: Spool,
     rows: usize,
 }
 
-/// The tensors that the rows have under one name.
-struct Column {
-    name: String,
-    dtype: Dtype,
-    rank: usize,
-    bytes: usize,
-    /// The values that are not yet in the file.
-    held: Vec<u8>,
-    index: Vec<i64>,
-}
-
 impl ShardWriter {
-    pub fn new(file: NamedTempFile) -> io::Result<Self> {
-        let mut file = BufWriter::new(file);
-        file.write_all(&[0; HEADER_BYTES])?;
+    pub fn new(folder: &Folder) -> io::Result<Self> {
+        let mut file = BufWriter::new(folder.temporary()?);
+        file.write_all(&[0; HEADER_ROOM])?;
         Ok(Self {
             file,
             columns: Vec::new(),
+            lead: None,
+            spool: Spool::new(folder.temporary()?),
             rows: 0,
         })
     }
@@ -48,81 +44,79 @@ impl ShardWriter {
         self.rows
     }
 
-    /// Whether the file would stay within `max_bytes` with this row.
+    /// Whether this row's tensors suit the columns, and the file would stay within `max_bytes`.
     pub fn has_room_for(&self, row: &Batch, max_bytes: u64) -> bool {
-        let overhead = |rank: usize| (self.rows + 1) * (1 + rank) * size_of::<i64>() + ALIGNMENT;
-        let stored = self
-            .columns
-            .iter()
-            .map(|column| column.bytes + overhead(column.rank));
-        let added = row.iter().map(|(name, tensor)| match self.position(name) {
-            Some(_) => tensor.as_bytes().len(),
-            None => tensor.as_bytes().len() + overhead(tensor.shape().len()),
-        });
-        let bytes = HEADER_BYTES + stored.chain(added).sum::<usize>();
+        let mut new = Vec::new();
+        for (name, tensor) in row {
+            match self.position(name) {
+                Some(position) if self.columns[position].takes(tensor) => {}
+                Some(_) => return false,
+                None => new.push(Column::new(name, tensor)),
+            }
+        }
+        let columns = || self.columns.iter().chain(&new);
+        let header: usize = columns().map(Column::header_bytes).sum();
+        let data: usize = columns()
+            .map(|column| column.data_bytes(self.rows + 1))
+            .sum();
+        let bytes = header.max(HEADER_ROOM) + data + value_bytes(row);
         self.rows < MAX_ROWS && bytes as u64 <= max_bytes
     }
 
+    /// Adds the first row, or one that there [is room for](Self::has_room_for).
     pub fn push(&mut self, row: &Batch) -> io::Result<()> {
+        let mut positions = Vec::with_capacity(row.len());
         for (name, tensor) in row {
             let position = self.position(name).unwrap_or_else(|| {
                 self.columns.push(Column::new(name, tensor));
                 self.columns.len() - 1
             });
-            let (column, values) = (&mut self.columns[position], tensor.as_bytes());
-            assert_eq!(
-                (column.dtype, column.rank),
-                (tensor.dtype(), tensor.shape().len()),
-                "a processor gives {name} one type and rank"
-            );
-            column.mark_absent_up_to(self.rows);
-            column
-                .index
-                .push((column.bytes / column.dtype.size()) as i64);
-            column
-                .index
-                .extend(tensor.shape().iter().map(|&side| side as i64));
-            column.bytes += values.len();
-            match name {
-                STREAMED => self.file.write_all(&values)?,
-                _ => column.held.extend_from_slice(&values),
-            }
+            self.columns[position].push(self.rows, tensor);
+            positions.push(position);
         }
         self.rows += 1;
+        if !self.spool.can_hold(value_bytes(row)) {
+            self.choose_lead()?;
+        }
+        for (position, (_, tensor)) in positions.into_iter().zip(row) {
+            match self.lead == Some(position) {
+                true => tensor.write_bytes(&mut self.file)?,
+                false => self.spool.push(position, tensor)?,
+            }
+        }
         Ok(())
     }
 
-    pub fn finish(mut self) -> io::Result<NamedTempFile> {
+    pub fn finish(mut self, folder: &Folder) -> io::Result<NamedTempFile> {
+        self.choose_lead()?;
+        let mut order = Vec::from_iter(0..self.columns.len());
+        order.sort_by_key(|&position| self.lead != Some(position));
         let mut header = Header::default();
-        self.columns.sort_by_key(|column| column.name != STREAMED);
-        for mut column in self.columns {
-            let padded = column.bytes.next_multiple_of(ALIGNMENT);
-            let dtype = serde_json::from_value(column.dtype.to_string().to_uppercase().into())?;
-            header.push(
-                &column.name,
-                dtype,
-                vec![padded / column.dtype.size()],
-                padded,
-            );
-            self.file.write_all(&column.held)?;
-            self.file
-                .write_all(&[0; ALIGNMENT][..padded - column.bytes])?;
-
-            column.mark_absent_up_to(self.rows);
-            let index: Vec<_> = column
-                .index
-                .iter()
-                .flat_map(|entry| entry.to_le_bytes())
-                .collect();
-            let (name, shape) = (column.name + INDEX_SUFFIX, vec![self.rows, 1 + column.rank]);
-            header.push(&name, safetensors::Dtype::I64, shape, index.len());
-            self.file.write_all(&index)?;
+        for &position in &order {
+            self.columns[position].describe(self.rows, &mut header);
         }
-        let header = header.into_bytes(HEADER_BYTES)?;
-        assert_eq!(header.len(), HEADER_BYTES, "a model has few tensors");
-        self.file.rewind()?;
-        self.file.write_all(&header)?;
-        Ok(self.file.into_inner()?)
+        let header = header.into_bytes(HEADER_ROOM)?;
+
+        let mut file = with_header(self.file.into_inner()?, &header, folder)?;
+        let mut out = BufWriter::new(file.as_file_mut());
+        for position in order {
+            self.spool.drain(position, &mut out)?;
+            self.columns[position].write_end(self.rows, &mut out)?;
+        }
+        out.into_inner()?;
+        Ok(file)
+    }
+
+    /// Makes the first of the largest columns the lead, unless there is one.
+    fn choose_lead(&mut self) -> io::Result<()> {
+        let positions = (0..self.columns.len()).rev();
+        if self.lead.is_none()
+            && let Some(largest) = positions.max_by_key(|&at| self.columns[at].data_bytes(0))
+        {
+            self.lead = Some(largest);
+            self.spool.drain(largest, &mut self.file)?;
+        }
+        Ok(())
     }
 
     fn position(&self, name: &str) -> Option<usize> {
@@ -130,19 +124,25 @@ impl ShardWriter {
     }
 }
 
-impl Column {
-    fn new(name: &str, first: &Tensor) -> Self {
-        Self {
-            name: name.into(),
-            dtype: first.dtype(),
-            rank: first.shape().len(),
-            bytes: 0,
-            held: Vec::new(),
-            index: Vec::new(),
-        }
-    }
+fn value_bytes(row: &Batch) -> usize {
+    row.iter().map(|(_, tensor)| tensor.byte_len()).sum()
+}
 
-    fn mark_absent_up_to(&mut self, row: usize) {
-        self.index.resize(row * (1 + self.rank), ABSENT);
+/// A file with `header` in place of the room that `file` kept, ready to be appended to.
+fn with_header(
+    mut file: NamedTempFile,
+    header: &[u8],
+    folder: &Folder,
+) -> io::Result<NamedTempFile> {
+    if header.len() == HEADER_ROOM {
+        file.rewind()?;
+        file.write_all(header)?;
+        file.seek(SeekFrom::End(0))?;
+        return Ok(file);
     }
+    let mut longer = folder.temporary()?;
+    longer.write_all(header)?;
+    file.seek(SeekFrom::Start(HEADER_ROOM as u64))?;
+    io::copy(file.as_file_mut(), longer.as_file_mut())?;
+    Ok(longer)
 }

@@ -3,15 +3,14 @@
 use std::{
     fs,
     io::{self, BufWriter, Write},
-    iter,
     path::Path,
 };
 
-use encoding_core::{Batch, ndarray::Array1};
+use encoding_core::Batch;
 use tempfile::NamedTempFile;
 
 use super::{
-    FINGERPRINTS, INDEX, ORIGIN, REFUSED, Stamp, UNFINISHED,
+    INDEX, REFUSED, Stamp, UNFINISHED,
     folder::{Folder, writing},
     history::History,
     index::Index,
@@ -75,21 +74,9 @@ impl Writer {
         )
     }
 
-    pub fn push(&mut self, stamp: Stamp, mut row: Batch) -> Result<()> {
-        let Stamp {
-            origin,
-            text,
-            pictures,
-        } = stamp;
-        row.insert(
-            ORIGIN,
-            Array1::from_iter([origin.row as i64, origin.line as i64]),
-        );
-        row.insert(
-            FINGERPRINTS,
-            Array1::from_iter(iter::once(text).chain(pictures)),
-        );
+    pub fn push(&mut self, stamp: Stamp, tensors: Batch) -> Result<()> {
         self.write(|writer| {
+            let row = stamp.attach_to(tensors)?;
             if writer
                 .shard
                 .as_ref()
@@ -99,7 +86,7 @@ impl Writer {
             }
             let shard = match writer.shard.take() {
                 Some(shard) => shard,
-                None => ShardWriter::new(writer.folder.temporary()?)?,
+                None => ShardWriter::new(&writer.folder)?,
             };
             writer.shard.insert(shard).push(&row)
         })
@@ -138,8 +125,8 @@ impl Writer {
         let Some(shard) = self.shard.take() else {
             return Ok(());
         };
-        let (name, rows, file) = (self.index.next_shard(), shard.rows(), shard.finish()?);
-        self.folder.commit(file, &name)?;
+        let (rows, file) = (shard.rows(), shard.finish(&self.folder)?);
+        self.folder.commit(file, &self.index.next_shard())?;
         self.index.add_shard(rows);
         Ok(())
     }
