@@ -28,36 +28,9 @@ pub fn zeroed<T: Element>(len: usize) -> Result<Vec<T>, Error> {
 
 /// A buffer of `len` values that the caller is going to overwrite, every one.
 ///
-/// It is [`zeroed`] without the cost of clearing memory that the allocator is reusing, so it may
-/// hold whatever the process kept there before.
+/// It is [`zeroed`]: safe code can read a `Vec`, so one must never hold what the process kept in
+/// that memory before.
 pub fn uncleared<T: Element>(len: usize) -> Result<Vec<T>, Error> {
-    #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
-    if len <= (32 << 20) / size_of::<T>() {
-        const SMALLEST_PAGE: usize = 4096;
-
-        let mut values = with_room::<T>(len)?;
-        let (start, bytes) = (values.as_mut_ptr().cast::<u8>(), len * size_of::<T>());
-        #[cfg(target_os = "linux")]
-        advise_huge_pages(start, bytes);
-        // A page that an allocator has lent back to the kernel may turn to zeros until it is written.
-        for at in (0..bytes)
-            .step_by(SMALLEST_PAGE)
-            .chain(bytes.checked_sub(1))
-        {
-            // SAFETY: `at` is inside the allocation.
-            unsafe { start.add(at).write_volatile(0) };
-        }
-        // SAFETY: the assembly is empty, but is allowed to write through `start`, so afterwards the
-        // bytes count as initialised with whatever they are. After the writes above they stay so,
-        // any bits are a value of each type that implements the sealed `Element`, and there is
-        // room for `len` of them.
-        unsafe {
-            std::arch::asm!("/* {} */", in(reg) start, options(nostack, preserves_flags));
-            values.set_len(len);
-        }
-        return Ok(values);
-    }
-    // For more than 32 MiB glibc maps new pages, which are zeros at no cost.
     zeroed(len)
 }
 

@@ -11,9 +11,7 @@ use std::num::NonZeroUsize;
 use self::canvas::Canvas;
 pub use self::filter::Filter;
 use self::writer::{Writer, share, take};
-use crate::{
-    Backend, Element, Error, Image, Layout, Levels, Profile, Size, View, threads, uncleared,
-};
+use crate::{Backend, Element, Error, Image, Layout, Levels, Profile, Size, View, threads, zeroed};
 
 /// The bytes read and values written that make another thread worth starting.
 const WORK_PER_THREAD: usize = 1 << 20;
@@ -57,7 +55,7 @@ impl Resampler {
     /// The picture stretched to `to`.
     pub fn resize(&self, image: &Image, to: Size) -> Result<Image<'static>, Error> {
         let view = View::stretched(to, Layout::Tiles { tile: to });
-        let mut pixels = uncleared(view.len()?)?;
+        let mut pixels = zeroed(view.len()?)?;
         let canvas = Canvas::new(self, image, &view)?;
         let (width, height) = (to.width as usize, to.height as usize);
         let count = self.bands(image, pixels.len());
