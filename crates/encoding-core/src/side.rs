@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::ErrorKind;
+
 /// The end of a sequence at which padding is added or tokens are cut off.
 ///
 /// It is written and read as `left` or `right`. The `Left` and `Right` of `tokenizer.json`
@@ -25,6 +27,13 @@ pub enum Side {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0:?} is not a side: use left or right")]
 pub struct ParseSideError(String);
+
+impl ParseSideError {
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        ErrorKind::Option
+    }
+}
 
 impl FromStr for Side {
     type Err = ParseSideError;

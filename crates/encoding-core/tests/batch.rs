@@ -1,11 +1,12 @@
 //! Tensors, batches and their safetensors files.
 
 use std::borrow::Cow;
-use std::fs;
+use std::error::Error as _;
+use std::{fs, io};
 
 use encoding_core::half::{bf16, f16};
 use encoding_core::ndarray::{Array2, arr0, array};
-use encoding_core::{Batch, BatchError, Dtype, Tensor};
+use encoding_core::{Batch, BatchError, Dtype, ErrorKind, Tensor};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype as Stored, SafeTensors};
 
@@ -58,12 +59,16 @@ fn tensors_keep_their_order() {
 #[test]
 fn a_typed_view_says_what_is_there_instead() {
     let batch = Batch::from_iter([("ids", array![1_i64])]);
-    let message = |name| batch.array::<f32>(name).unwrap_err().to_string();
-    assert_eq!(message("ids"), r#"tensor "ids" holds i64, not f32"#);
-    assert_eq!(
-        message("id"),
-        r#"there is no tensor named "id"; the batch has ["ids"]"#
-    );
+    let error = |name| batch.array::<f32>(name).unwrap_err();
+    assert!(matches!(
+        error("ids"),
+        BatchError::WrongDtype { name, requested: Dtype::F32, actual: Dtype::I64 } if name == "ids"
+    ));
+    assert!(matches!(
+        error("id"),
+        BatchError::Missing { name, present } if name == "id" && present == ["ids"]
+    ));
+    assert_eq!(error("id").kind(), ErrorKind::Option);
 }
 
 #[test]
@@ -127,6 +132,11 @@ fn a_saved_file_has_ordinary_permissions() {
     assert_eq!(permissions(saved), permissions(ordinary));
 }
 
+fn io_cause(error: &BatchError) -> io::ErrorKind {
+    let cause = error.source().and_then(|cause| cause.downcast_ref());
+    cause.map(io::Error::kind).unwrap()
+}
+
 #[test]
 fn a_failed_save_leaves_the_folder_as_it_was() {
     let folder = tempfile::tempdir().unwrap();
@@ -134,13 +144,9 @@ fn a_failed_save_leaves_the_folder_as_it_was() {
     fs::write(&path, "earlier").unwrap();
 
     let reserved = Batch::from_iter([("__metadata__", array![1_u8])]);
-    assert!(
-        reserved
-            .save(&path)
-            .unwrap_err()
-            .to_string()
-            .contains("__metadata__")
-    );
+    let error = reserved.save(&path).unwrap_err();
+    assert!(matches!(error, BatchError::Write { .. }));
+    assert_eq!(io_cause(&error), io::ErrorKind::InvalidInput);
     let nowhere = folder.path().join("absent/batch.safetensors");
     assert!(
         matches!(sample().save(&nowhere), Err(BatchError::Write { path, .. }) if path == nowhere)
@@ -153,10 +159,10 @@ fn a_failed_save_leaves_the_folder_as_it_was() {
 #[test]
 fn unreadable_data_is_refused() {
     let folder = tempfile::tempdir().unwrap();
-    assert!(matches!(
-        Batch::load(folder.path().join("absent")),
-        Err(BatchError::Read { .. })
-    ));
+    let error = Batch::load(folder.path().join("absent")).unwrap_err();
+    assert!(matches!(error, BatchError::Read { .. }));
+    assert_eq!(io_cause(&error), io::ErrorKind::NotFound);
+    assert_eq!(error.kind(), ErrorKind::System);
 
     let whole = bytes_of(&sample());
     for len in 0..whole.len() {
@@ -166,17 +172,17 @@ fn unreadable_data_is_refused() {
         ));
     }
 
-    let message = |dtype, data: &[u8]| {
+    let error = |dtype, data: &[u8]| {
         let view = TensorView::new(dtype, vec![1], data).unwrap();
         let bytes = safetensors::serialize([("x", view)], None).unwrap();
-        Batch::from_safetensors(&bytes).unwrap_err().to_string()
+        Batch::from_safetensors(&bytes).unwrap_err()
     };
-    assert_eq!(
-        message(Stored::F64, &[0; 8]),
-        r#"tensor "x" has the unsupported element type F64"#
-    );
-    assert_eq!(
-        message(Stored::BOOL, &[2]),
-        r#"not valid safetensors data: "x" does not hold bool values of shape [1]"#
-    );
+    assert!(matches!(
+        error(Stored::F64, &[0; 8]),
+        BatchError::UnsupportedDtype { name, dtype } if name == "x" && dtype == "F64"
+    ));
+    assert!(matches!(
+        error(Stored::BOOL, &[2]),
+        BatchError::Malformed { .. }
+    ));
 }

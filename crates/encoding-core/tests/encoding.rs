@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use encoding_core::{
-    Batch, ByteOffset, CharOffset, Encoding, OffsetError, PadError, PadTo, Padding, Side, Token,
-    Truncation, TruncationStrategy,
+    Batch, ByteOffset, CharOffset, Encoding, ErrorKind, OffsetError, PadError, PadTo, Padding,
+    Side, Token, Truncation, TruncationError, TruncationStrategy,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -117,32 +117,46 @@ fn json_with_a_sequence_past_the_end_is_refused() {
 
 #[test]
 fn truncation_refusals_carry_the_numbers() {
-    let check = |strategy, stride, second: Option<usize>, message: &str| {
+    let check = |strategy, stride, second: Option<usize>, expected: TruncationError, kind| {
         let truncation = Truncation {
             strategy,
             stride,
             ..Truncation::new(4)
         };
         let result = truncation.apply(&mut of_length(5), second.map(of_length).as_mut());
-        assert_eq!(result.unwrap_err().to_string(), message);
+        assert_eq!(expected.kind(), kind);
+        assert_eq!(result, Err(expected));
     };
     check(
         TruncationStrategy::LongestFirst,
         2,
         Some(5),
-        "stride 2 must be less than 2, the number of tokens of the text that fit in a window",
+        TruncationError::StrideTooLarge {
+            stride: 2,
+            window: 2,
+        },
+        ErrorKind::Option,
     );
     check(
         TruncationStrategy::OnlySecond,
         0,
         None,
-        "5 tokens do not fit in 4, and there is no second sequence to truncate",
+        TruncationError::NoSecondSequence {
+            len: 5,
+            max_length: 4,
+        },
+        ErrorKind::Budget,
     );
     check(
         TruncationStrategy::OnlySecond,
         0,
         Some(2),
-        "3 tokens must go to fit in 4, but the sequence to truncate is too short: it has 2 and must keep one",
+        TruncationError::SequenceTooShort {
+            len: 2,
+            excess: 3,
+            max_length: 4,
+        },
+        ErrorKind::Budget,
     );
 }
 
@@ -160,6 +174,7 @@ fn impossible_padding_is_refused() {
     );
 
     let length = usize::MAX;
+    assert_eq!(PadError::OutOfMemory { length }.kind(), ErrorKind::System);
     let mut encoding = of_length(1);
     assert_eq!(
         encoding.pad(length, &padding),
@@ -219,6 +234,7 @@ fn a_side_is_named_in_lower_case() {
         assert_eq!(json!(side), name);
     }
     let error = "up".parse::<Side>().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Option);
     assert_eq!(
         error.to_string(),
         r#""up" is not a side: use left or right"#

@@ -119,6 +119,7 @@ pub enum Error {
     #[error("the picture could not be read: {0}")]
     Read(#[source] std::io::Error),
     /// Grey in integers or floats has a level below 0, above 255 or not a number.
+    #[doc(hidden)]
     #[error("the image has values outside 0 to 255, such as {level}")]
     LevelRange {
         /// The first such level.

@@ -2,12 +2,15 @@
 #![cfg(feature = "decode")]
 
 mod common;
+mod refused;
 
+use std::error::Error as _;
 use std::fs::File;
-use std::io::{BufReader, Cursor};
+use std::io::{self, BufReader, Cursor};
 
 use common::{cases, digest, fixture};
 use pixel_ops::{Alpha, Error, Format, Image, Limits, Size, decode, probe, probe_reader};
+use refused::assert_refused;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -39,14 +42,8 @@ fn limited(change: impl FnOnce(&mut Limits)) -> Limits {
     limits
 }
 
-#[track_caller]
-fn refused(bytes: &[u8], limits: Limits, message: &str) {
-    assert_eq!(
-        decode(bytes, Alpha::White, &limits)
-            .unwrap_err()
-            .to_string(),
-        message
-    );
+fn open_within(bytes: &[u8], limits: Limits) -> Result<Image<'static>, Error> {
+    decode(bytes, Alpha::White, &limits)
 }
 
 #[test]
@@ -145,10 +142,10 @@ fn a_jpeg_that_ends_early_is_refused_even_with_an_end_marker() {
 #[test]
 fn other_formats_are_named() {
     let unknown = "not a JPEG, PNG, WebP, GIF, BMP or TIFF picture: it starts with";
-    refused(b"", Limits::default(), "the file is empty");
-    refused(
-        b"<html>\n<svg></svg>",
-        Limits::default(),
+    assert_refused!(open(b""), Error::EmptyFile, "the file is empty");
+    assert_refused!(
+        open(b"<html>\n<svg></svg>"),
+        Error::UnknownFormat { .. },
         &format!("{unknown} \"<html>\\n<svg></sv\""),
     );
     for (start, name) in [
@@ -161,9 +158,9 @@ fn other_formats_are_named() {
         ),
         (b"\xff\x0a\xfa\x7f", "JPEG XL"),
     ] {
-        refused(
-            start,
-            Limits::default(),
+        assert_refused!(
+            open(start),
+            Error::UnsupportedFormat { .. },
             &format!("{name} is not supported; convert it to PNG or JPEG"),
         );
     }
@@ -174,9 +171,12 @@ fn damage_and_rare_features_are_named() {
     let mut png = file("palette-8.png");
     let palette = find(&png, b"PLTE");
     png[palette + 9] ^= 1;
-    refused(
-        &png,
-        Limits::default(),
+    assert_refused!(
+        open(&png),
+        Error::Damaged {
+            format: Format::Png,
+            ..
+        },
         "the PNG is damaged: its PLTE chunk fails its checksum",
     );
 
@@ -193,15 +193,21 @@ fn damage_and_rare_features_are_named() {
     let mut jpeg = file("plain.jpg");
     let frame = find(&jpeg, b"\xff\xc0");
     jpeg[frame + 6] = 0;
-    refused(
-        &jpeg,
-        Limits::default(),
+    assert_refused!(
+        open(&jpeg),
+        Error::Damaged {
+            format: Format::Jpeg,
+            ..
+        },
         "the JPEG is damaged: its size is 21x0",
     );
     jpeg[frame + 4] = 12;
-    refused(
-        &jpeg,
-        Limits::default(),
+    assert_refused!(
+        open(&jpeg),
+        Error::UnsupportedFeature {
+            format: Format::Jpeg,
+            ..
+        },
         "this kind of JPEG is not supported: 3 components of 12 bits",
     );
 }
@@ -233,7 +239,14 @@ fn lossy_webp_data_has_the_size_of_its_frame() {
             webp[sides..][..4].copy_from_slice(&side.to_le_bytes().repeat(2));
             let message =
                 format!("the WebP is damaged: it gives both 21x19 and {side}x{side} as its size");
-            refused(&webp, Limits::default(), &message);
+            assert_refused!(
+                open(&webp),
+                Error::Damaged {
+                    format: Format::WebP,
+                    ..
+                },
+                &message
+            );
         }
     }
 }
@@ -257,20 +270,29 @@ fn each_limit_is_named_with_both_numbers() {
         let exact =
             limited(|limits| (limits.max_image_pixels, limits.max_image_bytes) = (399, len));
         decode(&bytes, Alpha::White, &exact).unwrap();
-        refused(
-            &bytes,
-            limited(|limits| limits.max_image_pixels = 398),
+        assert_refused!(
+            open_within(&bytes, limited(|limits| limits.max_image_pixels = 398)),
+            Error::Limit {
+                field: "max_image_pixels",
+                ..
+            },
             &over("399 pixels", 398, "max_image_pixels"),
         );
-        refused(
-            &bytes,
-            limited(|limits| limits.max_image_side = 20),
+        assert_refused!(
+            open_within(&bytes, limited(|limits| limits.max_image_side = 20)),
+            Error::Limit {
+                field: "max_image_side",
+                ..
+            },
             &over("21 pixels on a side", 20, "max_image_side"),
         );
         let message = over(&format!("{len} bytes"), len - 1, "max_image_bytes");
-        refused(
-            &bytes,
-            limited(|limits| limits.max_image_bytes = len - 1),
+        assert_refused!(
+            open_within(&bytes, limited(|limits| limits.max_image_bytes = len - 1)),
+            Error::Limit {
+                field: "max_image_bytes",
+                ..
+            },
             &message,
         );
     }
@@ -285,12 +307,25 @@ fn each_limit_is_named_with_both_numbers() {
     let (scans, end) = jpeg.split_at(jpeg.len() - 2);
     let empty_scan = b"\xff\xda\0\x08\x01\x01\0\x01\x3f\0";
     let bomb = [scans, &empty_scan.repeat(4990), end].concat();
-    refused(&bomb, default, &over("5000 scans", 500, "max_scans"));
+    assert_refused!(
+        open_within(&bomb, default),
+        Error::Limit {
+            field: "max_scans",
+            ..
+        },
+        &over("5000 scans", 500, "max_scans")
+    );
 
     let message = over("1001 or more bytes of metadata", 1000, "max_metadata_bytes");
-    refused(
-        &file("profile.png"),
-        limited(|limits| limits.max_metadata_bytes = 1000),
+    assert_refused!(
+        open_within(
+            &file("profile.png"),
+            limited(|limits| limits.max_metadata_bytes = 1000)
+        ),
+        Error::Limit {
+            field: "max_metadata_bytes",
+            ..
+        },
         &message,
     );
     for name in ["exif-6.jpg", "exif.png", "exif.webp", "xmp.tiff"] {
@@ -319,4 +354,6 @@ fn a_failing_reader_is_reported() {
     let write_only = File::options().write(true).open(path).unwrap();
     let outcome = probe_reader(BufReader::new(write_only), &Limits::default());
     assert!(matches!(outcome, Err(Error::Read(_))), "{outcome:?}");
+    let error = outcome.unwrap_err();
+    assert!(error.source().unwrap().is::<io::Error>());
 }

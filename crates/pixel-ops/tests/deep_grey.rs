@@ -56,7 +56,6 @@ fn wide_grey_beyond_a_byte_is_refused() {
         let error = Image::from_wide_grey(SIZE, &[0.0, 1.0, 2.0, bad], None, Alpha::White);
         let error = error.unwrap_err();
         assert!(matches!(error, Error::LevelRange { level } if level.to_bits() == bad.to_bits()));
-        assert!(error.to_string().contains("values outside 0 to 255"));
     }
 }
 

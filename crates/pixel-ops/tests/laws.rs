@@ -1,7 +1,10 @@
 //! The bytes depend on neither backend nor threads, and `write` is `resize` and then the layout.
 
+mod backends;
+
 use std::num::NonZeroUsize;
 
+use backends::backends;
 use half::{bf16, f16};
 use pixel_ops::{
     Backend, Element, Filter, Image, Layout, Levels, Normalise, Profile, Resampler, Size, View,
@@ -186,7 +189,7 @@ fn check<T: Element>(
         .iter()
         .map(|view| plain.resize(image, view.resized).unwrap())
         .collect();
-    for backend in Backend::available() {
+    for backend in backends() {
         let resampler = plain
             .with_backend(backend)
             .with_threads(NonZeroUsize::new(threads).unwrap());

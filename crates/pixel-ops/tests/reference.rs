@@ -1,12 +1,13 @@
 //! Exact agreement with torchvision, Pillow 13, Pillow 12 and transformers, on every backend.
 
+mod backends;
 mod common;
 
+use backends::backends;
 use common::{cases, digest};
 use half::{bf16, f16};
 use pixel_ops::{
-    Alpha, Backend, Element, Filter, Image, Layout, Levels, Normalise, Profile, Resampler, Size,
-    View,
+    Alpha, Element, Filter, Image, Layout, Levels, Normalise, Profile, Resampler, Size, View,
 };
 use serde::Deserialize;
 
@@ -84,7 +85,7 @@ fn resizing() {
             (Profile::Pillow, &case.pillow),
             (Profile::Pillow12, &case.pillow12),
         ] {
-            for backend in Backend::available() {
+            for backend in backends() {
                 let resampler = Resampler::new(filter, profile).with_backend(backend);
                 let resized = resampler
                     .resize(&image, Size::new(case.to.0, case.to.1))
@@ -119,7 +120,7 @@ fn levels() {
             mean_std: case.mean_std,
         };
         let profile = profile(&case.profile);
-        for backend in Backend::available() {
+        for backend in backends() {
             let resampler = Resampler::new(Filter::Bicubic, profile).with_backend(backend);
             let found = [
                 written(
@@ -201,7 +202,7 @@ fn patches_crops_and_tiles() {
             mean_std: Some(case.mean_std),
         };
         let levels = Levels::new(&steps, profile);
-        for backend in Backend::available() {
+        for backend in backends() {
             let resampler = Resampler::new(Filter::Bicubic, profile).with_backend(backend);
             let found = written(resampler, &image, &views, &levels, f32::to_le_bytes);
             assert_eq!(found, case.f32, "{backend}: {case:?}");

@@ -1,35 +1,44 @@
 //! Sizes, views and buffers that are refused, with the words for each.
 
+mod refused;
+
+use std::hint::black_box;
+
 use pixel_ops::{
-    Alpha, Error, Filter, Image, Layout, Levels, Normalise, Profile, Resampler, Size, View, zeroed,
+    Alpha, Error, Filter, Image, Layout, Levels, Normalise, Profile, Resampler, Size, View,
+    uncleared, zeroed,
 };
+use refused::assert_refused;
 
 const SIZE: Size = Size::new(4, 2);
 const WHOLE: Layout = Layout::Tiles { tile: SIZE };
 
-#[track_caller]
-fn check<T: std::fmt::Debug>(outcome: Result<T, Error>, message: &str) {
-    assert_eq!(outcome.unwrap_err().to_string(), message);
-}
-
 #[test]
 fn pictures() {
-    check(
+    assert_refused!(
         Image::new(Size::new(0, 3), vec![]),
+        Error::EmptySize { .. },
         "a size of 0x3 holds no pixel",
     );
-    check(
+    assert_refused!(
         Image::new(SIZE, vec![0; 23]),
+        Error::InputLength { .. },
         "a picture of 4x2 takes 24 bytes but 23 were given",
     );
     let from_channels = |channels| Image::from_channels(SIZE, &[0; 40], channels, Alpha::White);
-    check(
+    assert_refused!(
         from_channels(4),
+        Error::InputLength { .. },
         "a picture of 4x2 takes 32 bytes but 40 were given",
     );
-    check(from_channels(5), "a picture has 1 to 4 channels, not 5");
-    check(
+    assert_refused!(
+        from_channels(5),
+        Error::Channels { .. },
+        "a picture has 1 to 4 channels, not 5"
+    );
+    assert_refused!(
         Image::new(Size::square(u32::MAX), vec![]),
+        Error::TooLarge { .. },
         "a size of 4294967295x4294967295 holds more values than this machine can address",
     );
 }
@@ -37,23 +46,25 @@ fn pictures() {
 #[test]
 fn views() {
     let view = View::stretched(SIZE, WHOLE);
-    check(
+    assert_refused!(
         View {
             resized: Size::new(5, 0),
             ..view
         }
         .len(),
+        Error::EmptySize { .. },
         "a size of 5x0 holds no pixel",
     );
-    check(
+    assert_refused!(
         View {
             canvas: Size::new(0, 2),
             ..view
         }
         .len(),
+        Error::EmptySize { .. },
         "a size of 0x2 holds no pixel",
     );
-    check(
+    assert_refused!(
         View {
             layout: Layout::Tiles {
                 tile: Size::new(3, 2),
@@ -61,6 +72,7 @@ fn views() {
             ..view
         }
         .len(),
+        Error::Layout { .. },
         "a canvas of 4x2 cannot be cut into whole tiles of 3x2",
     );
     let patches = |patch, merge, frames| Layout::Patches {
@@ -93,12 +105,13 @@ fn a_wrong_buffer_leaves_the_others_unwritten() {
     let levels = Levels::<u8>::new(&Normalise::default(), Profile::Pillow);
     let (mut right, mut long) = ([0; 24], [0; 25]);
     let resampler = Resampler::new(Filter::Bilinear, Profile::Pillow);
-    check(
+    assert_refused!(
         resampler.write_all(
             &image,
             &levels,
             &mut [(&view, &mut right), (&view, &mut long)],
         ),
+        Error::OutputLength { .. },
         "the view has 24 values but the output buffer holds 25",
     );
     assert_eq!(right, [0; 24]);
@@ -118,8 +131,18 @@ fn allocations() {
         Err(Error::OutOfMemory { .. })
     ));
     let most = isize::MAX as usize;
-    check(
+    assert_refused!(
         zeroed::<u8>(most),
+        Error::OutOfMemory { .. },
         &format!("out of memory: {most} bytes could not be allocated"),
     );
+}
+
+#[test]
+fn a_new_buffer_shows_nothing_of_a_freed_one() {
+    // Once a large block has been freed, glibc reuses the memory of the next ones.
+    for len in [100, 5000, 1 << 20, 1 << 20, 1 << 20] {
+        drop(black_box(vec![0xa5_u8; len]));
+        assert!(uncleared::<u8>(len).unwrap().iter().all(|&byte| byte == 0));
+    }
 }

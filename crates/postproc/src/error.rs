@@ -1,6 +1,6 @@
 //! What can be wrong with a template, and with a call.
 
-use encoding_core::TruncationError;
+use encoding_core::{ErrorKind, TruncationError};
 
 /// Why a [`Template`](crate::Template) is not valid.
 ///
@@ -59,6 +59,13 @@ pub enum TemplateError {
     },
 }
 
+impl TemplateError {
+    /// Whose fault it is. A template describes a model, so a bad one is the model's.
+    pub fn kind(&self) -> ErrorKind {
+        ErrorKind::Model
+    }
+}
+
 /// Why encodings could not be post-processed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -104,4 +111,16 @@ pub enum ProcessError {
         /// The pieces that stand for a text with overflow windows.
         uses: usize,
     },
+}
+
+impl ProcessError {
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::NoRoom { .. } => ErrorKind::Option,
+            Self::Truncation { cause, .. } => cause.kind(),
+            Self::Template(cause) => cause.kind(),
+            Self::SequenceCount { .. } | Self::TooManyWindows { .. } => ErrorKind::Model,
+        }
+    }
 }

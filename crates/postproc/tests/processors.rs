@@ -1,7 +1,10 @@
 //! Kinds, refusals, and the cases that differ from `tokenizers` on purpose.
 
+use std::error::Error as _;
+
 use postproc::encoding_core::{
-    ByteOffset, Encoding, Padding, Token, Truncation, TruncationStrategy,
+    ByteOffset, Encoding, ErrorKind, Padding, Token, Truncation, TruncationError,
+    TruncationStrategy,
 };
 use postproc::{
     Bert, ByteLevel, PostProcessor, ProcessError, Roberta, Template, TemplateError, finish,
@@ -112,39 +115,35 @@ fn a_clone_works_on_another_thread() {
 
 #[test]
 fn a_bad_template_is_pointed_at() {
-    for (single, pair, message) in [
-        (
-            "[CLS] $C",
-            "$A $B",
-            r#"piece 2 of the single template, "$C", is not $A, $B or a special token with an optional :type_id"#,
-        ),
-        (
-            "$A",
-            "$A  [SEP]:x $B",
-            r#"piece 2 of the pair template, "[SEP]:x", is not $A, $B or a special token with an optional :type_id"#,
-        ),
-        (
-            "$A",
-            "$A $B [EOS]:1",
-            r#"piece 3 of the pair template, "[EOS]", is not among the special tokens"#,
-        ),
-        ("[CLS]", "$A $B", "the single template leaves out $A"),
-        ("$A", "$A $1", "the pair template leaves out $B"),
-        (
-            "$A $B",
-            "$A $B",
-            "piece 2 of the single template is $B, which only a pair has",
-        ),
+    use TemplateError::{BadPiece, MissingSequence, SecondInSingle, UndeclaredToken};
+    let bad = |template, piece: &str| BadPiece {
+        template,
+        position: 2,
+        piece: piece.into(),
+    };
+    let missing = |template, sequence| MissingSequence { template, sequence };
+    let undeclared = UndeclaredToken {
+        template: "pair",
+        position: 3,
+        token: "[EOS]".into(),
+    };
+    for (single, pair, expected) in [
+        ("[CLS] $C", "$A $B", bad("single", "$C")),
+        ("$A", "$A  [SEP]:x $B", bad("pair", "[SEP]:x")),
+        ("$A", "$A $B [EOS]:1", undeclared),
+        ("[CLS]", "$A $B", missing("single", 'A')),
+        ("$A", "$A $1", missing("pair", 'B')),
+        ("$A $B", "$A $B", SecondInSingle { position: 2 }),
     ] {
-        assert_eq!(
-            Template::new(single, Some(pair), TOKENS)
-                .unwrap_err()
-                .to_string(),
-            message
-        );
+        let error = Template::new(single, Some(pair), TOKENS).unwrap_err();
+        assert_eq!(error, expected);
+        let error = ProcessError::from(error);
+        assert_eq!(error.kind(), ErrorKind::Model);
+        assert_eq!(error.source().unwrap().downcast_ref(), Some(&expected));
     }
 }
 
+/// serde keeps nothing of an error but its message.
 #[test]
 fn bad_json_is_refused_with_its_cause() {
     let mut uneven = json!(template("$A $B"));
@@ -201,22 +200,37 @@ fn a_template_cannot_take_three_pieces() {
 #[test]
 fn a_length_or_stride_that_cannot_work_is_an_error() {
     let bert = PostProcessor::from(Bert::default());
-    let message = |max_length, stride| {
+    let error = |max_length, stride| {
         let truncation = Truncation {
             stride,
             ..Truncation::new(max_length)
         };
         let result = finish(Some(&bert), letters("abcde"), None, Some(&truncation), true);
-        result.unwrap_err().to_string()
+        result.unwrap_err()
     };
     assert_eq!(
-        message(1, 0),
-        "a maximum length of 1 is less than the 2 special tokens to add"
+        error(1, 0),
+        ProcessError::NoRoom {
+            max_length: 1,
+            added: 2
+        }
+    );
+    let cause = TruncationError::StrideTooLarge {
+        stride: 2,
+        window: 2,
+    };
+    assert_eq!(error(4, 2).source().unwrap().downcast_ref(), Some(&cause));
+    assert_eq!(
+        error(4, 2),
+        ProcessError::Truncation {
+            cause,
+            max_length: 4,
+            added: 2
+        }
     );
     assert_eq!(
-        message(4, 2),
-        "stride 2 must be less than 2, the number of tokens of the text that fit in a window \
-         (a maximum length of 4, with 2 taken by special tokens)"
+        [error(1, 0).kind(), error(4, 2).kind()],
+        [ErrorKind::Option; 2]
     );
 }
 

@@ -4,7 +4,7 @@ mod common;
 
 use std::io::{self, Read};
 
-use common::{assert_refused, small_schema};
+use common::{Cause, assert_refused, small_schema};
 use tabular_adapters::{Field, Format, Schema, Value};
 
 #[test]
@@ -45,7 +45,7 @@ fn a_contradictory_schema_is_refused() {
             "\"home\" is used twice",
         ),
     ] {
-        assert_refused(Schema::new(fields), words);
+        assert_refused(Schema::new(fields), Cause::Schema, words);
     }
 }
 
@@ -55,6 +55,7 @@ fn a_typed_record_is_refused_by_its_number() {
     let records = [r#"{"size": 2}"#.into(), Value::object([("size", true)])];
     assert_refused(
         schema.encode(records),
+        Cause::Value,
         "record 2: size: expected one of 1, 2, got true",
     );
 }
@@ -71,6 +72,7 @@ fn the_output_may_reach_its_limit_but_not_pass_it() {
     );
     assert_refused(
         schema.encode(records),
+        Cause::OutputLimit,
         "record 4 takes the output past its limit of 24 bytes",
     );
 }
@@ -81,7 +83,7 @@ fn a_failed_allocation_is_an_error() {
     let result = schema
         .with_max_output_bytes(usize::MAX)
         .encode([Value::Null]);
-    assert_refused(result, "out of memory at record 1");
+    assert_refused(result, Cause::OutOfMemory, "out of memory at record 1");
 }
 
 #[test]
@@ -97,6 +99,6 @@ fn a_failed_read_is_not_taken_for_the_end() {
     for (text, format) in [(json, Format::Json), (table, Format::Table)] {
         let text = text.to_owned() + &"\n".repeat(2 << 20);
         let result = small_schema().read(text.as_bytes().chain(Unplugged), format);
-        assert_refused(result, "cannot read the input: unplugged");
+        assert_refused(result, Cause::Read, "cannot read the input: unplugged");
     }
 }

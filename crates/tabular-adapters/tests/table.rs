@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{assert_refused, bits, small_schema, utf16};
+use common::{Cause, assert_refused, bits, small_schema, utf16};
 use tabular_adapters::{Encoded, Error, Format};
 
 const CLEAN: &str = "\
@@ -77,84 +77,138 @@ fn other_ways_to_save_give_the_same_tensors() {
 
 #[test]
 fn a_bad_header_is_refused() {
-    for (from, to, words) in [
+    for (from, to, cause, words) in [
         (
             "clay",
             "caly",
+            Cause::Missing,
             r#"header (line 1): column clay is missing; is "caly" a misspelling"#,
         ),
-        ("heat_2", "notes", "column heat_2 is missing"),
-        ("clay", "clay,Rain 01", "column Rain 01 is given twice"),
+        (
+            "heat_2",
+            "notes",
+            Cause::Missing,
+            "column heat_2 is missing",
+        ),
+        (
+            "clay",
+            "clay,Rain 01",
+            Cause::Duplicate,
+            "column Rain 01 is given twice",
+        ),
         (
             "clay",
             "clay,rain_0",
+            Cause::Numbering,
             "rain_0 and rain_2 cannot both be columns",
         ),
         (
             "clay",
             "clay,rain_3",
+            Cause::Numbering,
             "rain_1 and rain_3 cannot both be columns",
         ),
         (
             "rain_1,rain_2",
             "rain_0,rain_1",
+            Cause::Numbering,
             "rain_0 and heat_2 cannot both be columns",
         ),
         (
             ",",
             "|",
+            Cause::NoHeader,
             "found no header: expected a row of column names such as rain_1",
         ),
     ] {
-        assert_refused(read(edit(from, to)), words);
+        assert_refused(read(edit(from, to)), cause, words);
     }
-    assert_refused(read(utf16(CLEAN)), "(not UTF-8 text)");
-    assert_refused(read(edit("clay", "caly") + CLEAN), "column clay is missing");
-    assert_refused(read(""), "no records");
-    assert_refused(read(CLEAN.lines().next().unwrap()), "no records");
+    assert_refused(read(utf16(CLEAN)), Cause::NoHeader, "(not UTF-8 text)");
+    assert_refused(
+        read(edit("clay", "caly") + CLEAN),
+        Cause::Missing,
+        "column clay is missing",
+    );
+    assert_refused(read(""), Cause::NoRecords, "no records");
+    assert_refused(
+        read(CLEAN.lines().next().unwrap()),
+        Cause::NoRecords,
+        "no records",
+    );
 }
 
 #[test]
 fn a_bad_row_is_refused_with_its_line() {
-    for (row, words) in [
-        ("corn,28,5,6,7,8", "expected 7 cells like the header, got 6"),
+    for (row, cause, words) in [
+        (
+            "corn,28,5,6,7,8",
+            Cause::RowWidth,
+            "expected 7 cells like the header, got 6",
+        ),
         (
             "corn,28,5,6,7,8,9,5",
+            Cause::RowWidth,
             "expected 7 cells like the header, got 8",
         ),
         (
             "corn,28,5,6,7,8,",
+            Cause::Value,
             "clay: expected a number, or NaN if it is unknown, got an empty cell",
         ),
         (
             "corn,28,#N/A,6,7,8,9",
+            Cause::Value,
             "rain_1: expected a number, or an empty cell for a gap, got \"#N/A\"",
         ),
-        ("corn,28,TRUE,6,7,8,9", "rain_1: expected a number"),
-        ("corn,28,01.05.2024,6,7,8,9", "rain_1: expected a number"),
-        ("corn,28,5 6,6,7,8,9", "rain_1: expected a number"),
-        ("corn,28,inf,6,7,8,9", "rain_1: expected a finite number"),
-        ("corn,28,1e39,6,7,8,9", "rain_1: expected a finite number"),
+        (
+            "corn,28,TRUE,6,7,8,9",
+            Cause::Value,
+            "rain_1: expected a number",
+        ),
+        (
+            "corn,28,01.05.2024,6,7,8,9",
+            Cause::Value,
+            "rain_1: expected a number",
+        ),
+        (
+            "corn,28,5 6,6,7,8,9",
+            Cause::Value,
+            "rain_1: expected a number",
+        ),
+        (
+            "corn,28,inf,6,7,8,9",
+            Cause::Value,
+            "rain_1: expected a finite number",
+        ),
+        (
+            "corn,28,1e39,6,7,8,9",
+            Cause::Value,
+            "rain_1: expected a finite number",
+        ),
         (
             "corn,28.5,5,6,7,8,9",
+            Cause::Value,
             "cutoff: expected one of 20, 28, got 28.5",
         ),
         (
             "soy,28,5,6,7,8,9",
+            Cause::Value,
             "crop: expected one of corn, maize, wheat, got \"soy\"",
         ),
         (
             "corn,28,5,6,7,8,\"1,234\"",
+            Cause::MixedDecimalMarks,
             r#"clay: "1,234" is ambiguous beside "1.125" on line 2"#,
         ),
         (
             "Source: our trial",
+            Cause::RowWidth,
             "expected 7 cells like the header, got 1, starting with \"Source",
         ),
     ] {
         for (line_end, last) in [("\n", ""), ("\n", "\n"), ("\r\n", "\r\n"), ("\r", "\r")] {
             let table = format!("{CLEAN}\n{row}").replace('\n', line_end) + last;
-            assert_refused(read(table), &format!("record 3 (line 5): {words}"));
+            assert_refused(read(table), cause, &format!("record 3 (line 5): {words}"));
         }
     }
 }
@@ -162,7 +216,11 @@ fn a_bad_row_is_refused_with_its_line() {
 #[test]
 fn a_total_is_not_taken_for_a_record() {
     let table = "site,rain_1,rain_2,heat_1,heat_2,clay\nnorth,1,2,3,4,5\nTotal:,1,2,3,4,5";
-    assert_refused(read(table), "(line 3): \"Total:\" marks a summary row");
+    assert_refused(
+        read(table),
+        Cause::SummaryRow,
+        "(line 3): \"Total:\" marks a summary row",
+    );
 }
 
 #[test]
@@ -214,6 +272,7 @@ fn an_open_quote_does_not_swallow_rows() {
     let table = edit("\n", ",note\n").replace("1234.5,", "1234.5,\"");
     assert_refused(
         read(table),
+        Cause::OpenQuote,
         "record 1 (line 2): the cell that starts \"note\\ncorn",
     );
 }
@@ -241,15 +300,18 @@ fn a_mark_before_three_digits_needs_another_number_to_settle_it() {
     ] {
         assert_refused(
             read_clay(separator, clay, "5"),
+            Cause::AmbiguousNumber,
             &format!("(line 2): clay: \"{clay}\" is ambiguous, as"),
         );
     }
     assert_refused(
         read_clay(";", "1.234", "5,5"),
+        Cause::MixedDecimalMarks,
         "\"5,5\" is ambiguous beside \"1.234\"",
     );
     assert_refused(
         read_clay(";", "5,5", "1.234"),
+        Cause::MixedDecimalMarks,
         "\"1.234\" is ambiguous beside \"5,5\"",
     );
 }

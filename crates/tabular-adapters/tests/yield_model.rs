@@ -4,7 +4,7 @@ mod common;
 
 use std::fs::{self, File};
 
-use common::{assert_refused, bits, fixture};
+use common::{Cause, assert_refused, bits, fixture};
 use encoding_core::Batch;
 use serde_json::{Value as Json, json};
 use tabular_adapters::{Error, Format, Schema, Value, YieldModel};
@@ -85,14 +85,20 @@ fn other_folders_are_told_apart_and_refused() {
     let config = folder.path().join("config.json");
     fs::write(&config, r#"{"model_type": "llava"}"#).unwrap();
     assert!(!YieldModel::is_in(&folder));
-    assert_refused(YieldModel::from_path(&folder), "weather_vars is in neither");
+    assert_refused(
+        YieldModel::from_path(&folder),
+        Cause::Setting,
+        "weather_vars is in neither",
+    );
     assert_refused(
         YieldModel::from_path(folder.path().join("absent")),
+        Cause::ConfigFile,
         "cannot read",
     );
     fs::write(&config, "{").unwrap();
     assert_refused(
         YieldModel::from_path(&folder),
+        Cause::ConfigFile,
         "config.json: not a JSON object",
     );
 }
@@ -102,6 +108,7 @@ fn settings_come_from_the_tokenizer_then_the_model_then_the_defaults() {
     let schema = load(json!({}), json!({})).unwrap().schema();
     assert_refused(
         schema.encode(record(52, Some(21))),
+        Cause::Value,
         "one of 20, 24, 28, 32, 36, 40, 44, 48, 52, got 21",
     );
 
@@ -120,43 +127,64 @@ fn settings_come_from_the_tokenizer_then_the_model_then_the_defaults() {
 
 #[test]
 fn unusable_settings_are_refused_by_name() {
-    for (changes, words) in [
-        (json!({"K": "52"}), "K in config.json is unusable"),
-        (json!({"K": 0}), "weather: has a length of 0"),
-        (json!({"eval_cutoffs": []}), "cutoff: allows no integer"),
-        (json!({"soil_vars": []}), "soil: has no variables"),
+    for (changes, cause, words) in [
+        (
+            json!({"K": "52"}),
+            Cause::Setting,
+            "K in config.json is unusable",
+        ),
+        (json!({"K": 0}), Cause::Schema, "weather: has a length of 0"),
+        (
+            json!({"eval_cutoffs": []}),
+            Cause::Schema,
+            "cutoff: allows no integer",
+        ),
+        (
+            json!({"soil_vars": []}),
+            Cause::Schema,
+            "soil: has no variables",
+        ),
         (
             json!({"soil_vars": ["clay", "clay"]}),
+            Cause::Schema,
             "\"clay\" is used twice",
         ),
     ] {
-        assert_refused(load(json!({}), changes), words);
+        assert_refused(load(json!({}), changes), cause, words);
     }
     let huge = load(json!({"K": u32::MAX}), json!({})).unwrap().schema();
-    assert_refused(huge.encode(record(1, None)), "past its limit");
+    assert_refused(
+        huge.encode(record(1, None)),
+        Cause::OutputLimit,
+        "past its limit",
+    );
 }
 
 #[test]
 fn bad_statistics_matter_only_for_normalising() {
-    for (tokenizer_config, changes, words) in [
+    for (tokenizer_config, changes, cause, words) in [
         (
             json!({}),
             json!({"w_std": null}),
+            Cause::Setting,
             "w_std in config.json is missing",
         ),
         (
             json!({}),
             json!({"s_mean": [1]}),
+            Cause::Setting,
             "s_mean in config.json has 1 values for 2",
         ),
         (
             json!({}),
             json!({"s_std": [1, 0]}),
+            Cause::Schema,
             "sand needs a finite mean and a std above 0",
         ),
         (
             json!({"soil_vars": ["sand", "clay"]}),
             json!({}),
+            Cause::Setting,
             "soil_vars differs between",
         ),
     ] {
@@ -164,6 +192,7 @@ fn bad_statistics_matter_only_for_normalising() {
             load(tokenizer_config, changes)
                 .unwrap()
                 .normalizing_schema(),
+            cause,
             words,
         );
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{ByteOffset, CharOffset, Encoding};
+use crate::{ByteOffset, CharOffset, Encoding, ErrorKind};
 
 /// Why the offsets of an [`Encoding`] do not fit the texts given for it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -28,6 +28,13 @@ pub enum OffsetError {
         /// The length of its text in bytes.
         text_len: usize,
     },
+}
+
+impl OffsetError {
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        ErrorKind::Option
+    }
 }
 
 impl Encoding<ByteOffset> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Encoding, Offset};
+use crate::{Encoding, ErrorKind, Offset};
 
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "an encoding")]
@@ -45,6 +45,13 @@ pub enum ColumnError {
         /// The number of tokens.
         len: usize,
     },
+}
+
+impl ColumnError {
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        ErrorKind::Request
+    }
 }
 
 impl<U> Columns<U> {

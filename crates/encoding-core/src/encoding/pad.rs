@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use crate::{Batch, Encoding, Offset, Side};
+use crate::{Batch, Encoding, ErrorKind, Offset, Side};
 
 /// What to pad with, and where. The default is `[PAD]` on the right, with id 0 and type id 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,6 +65,16 @@ pub enum PadError {
         /// The length to pad to.
         length: usize,
     },
+}
+
+impl PadError {
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::RowTooLong { .. } => ErrorKind::Budget,
+            Self::OutOfMemory { .. } => ErrorKind::System,
+        }
+    }
 }
 
 impl PadTo {

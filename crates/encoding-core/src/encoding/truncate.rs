@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Encoding, Offset, Side};
+use crate::{Encoding, ErrorKind, Offset, Side};
 
 /// How to make a sequence or a pair fit a length. It deserializes from the `truncation` entry of
 /// `tokenizer.json`.
@@ -70,6 +70,16 @@ pub enum TruncationError {
         /// The length to fit.
         max_length: usize,
     },
+}
+
+impl TruncationError {
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::StrideTooLarge { .. } => ErrorKind::Option,
+            Self::NoSecondSequence { .. } | Self::SequenceTooShort { .. } => ErrorKind::Budget,
+        }
+    }
 }
 
 impl Truncation {

@@ -88,6 +88,13 @@ mod tests {
     fn a_panic_becomes_an_error() {
         let row = black_box(7);
         let error = guarded::<()>(Format::Gif, || panic!("no row {row}")).unwrap_err();
+        assert!(matches!(
+            error,
+            Error::Damaged {
+                format: Format::Gif,
+                ..
+            }
+        ));
         assert_eq!(
             error.to_string(),
             "the GIF is damaged: its decoder panicked (no row 7)"
