@@ -11,6 +11,7 @@ use modelfeed::{
     encoding::half::bf16,
     vision::PixelType,
 };
+use serde_json::Value;
 
 use crate::{Scene, copy, files};
 
@@ -82,7 +83,11 @@ fn a_folder_that_the_first_release_left_unfinished_is_resumed() {
     encode_as_version_1(|scene| {
         fs::create_dir(scene.path("out")).unwrap();
         let v1 = files(Path::new(V1));
-        scene.write("out/unfinished.json", &v1["index.json"]);
+        let mut index: Value = serde_json::from_slice(&v1["index.json"]).unwrap();
+        // The release also records the template's hash, which the fixture lacks.
+        index["made_from"]["settings"]["template"] =
+            "fa19b57279722756dc1ef06b531d5c004946faae016e7f9908d29746d4a09cfa".into();
+        scene.write("out/unfinished.json", index.to_string());
         scene.write(SHARD, &v1["shard-00000.safetensors"]);
     });
 }
