@@ -2,7 +2,10 @@
 
 use std::{fs, net::IpAddr, thread, time::Duration};
 
-use modelfeed::{Fetch, is_public, vision::MediaSource};
+use modelfeed::{
+    ErrorKind, Fetch, is_public,
+    vision::{ImageError, MediaSource},
+};
 
 use crate::{Desk, model, server::serve};
 
@@ -58,6 +61,27 @@ fn the_address_rule_holds_after_a_redirect() {
         .resolve(&format!("{first}/a.png"), 1 << 20)
         .unwrap_err();
     assert!(refusal.to_string().contains("private address"), "{refusal}");
+}
+
+#[test]
+fn a_failure_is_the_networks_or_the_urls() {
+    let url = server(&Desk::new());
+    let busy = serve(|_, _| ("503 Later".into(), vec![]));
+    let fetch = Fetch::default().with_address_rule(|address| address.is_loopback());
+    let fetch = fetch.with_timeout(Duration::from_secs(1));
+    for (url, max_bytes, kind) in [
+        (format!("{url}/absent.png"), 1 << 20, ErrorKind::Media),
+        (
+            format!("{url}/wide.png"),
+            9,
+            ErrorKind::Limit("max_image_bytes"),
+        ),
+        (format!("{busy}/wide.png"), 1 << 20, ErrorKind::Network),
+        (format!("{url}/slow.png"), 1 << 20, ErrorKind::Network),
+    ] {
+        let error = ImageError::from(fetch.resolve(&url, max_bytes).unwrap_err());
+        assert_eq!(error.kind(), kind, "{error}");
+    }
 }
 
 #[test]

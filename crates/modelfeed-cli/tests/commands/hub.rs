@@ -7,6 +7,8 @@ use std::{
     sync::{Arc, Mutex},
 };
 
+use serde_json::json;
+
 use crate::{Desk, Outcome, model, server::serve};
 
 /// Serves `us/toy`: LLaVA-NeXT on `main`, and Granite at the revision `v2`. `us/gated` is the same
@@ -177,4 +179,36 @@ fn the_variables_mean_what_they_mean_to_python() {
     with("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1").refused(&["is gated"]);
     with("HF_HUB_DISABLE_IMPLICIT_TOKEN", "0").done();
     assert!(desk.path("home/hf/hub/models--us--gated").exists());
+}
+
+#[test]
+fn additional_templates_are_downloaded_too() {
+    let (desk, folder, commit) = (Desk::new(), model("../text/llama"), "c".repeat(40));
+    let files = folder.clone();
+    let url = serve(move |path, _| {
+        let head = format!(
+            "X-Repo-Commit: {commit}\r\nETag: \"{}\"",
+            path.rsplit('/').next().unwrap()
+        );
+        if path.starts_with("/api/") {
+            let entry = json!({"type": "file", "oid": "1", "size": 1, "path": "additional_chat_templates/rag.jinja"});
+            return ("200 OK".into(), json!([entry]).to_string().into());
+        }
+        match fs::read(Path::new(&files).join(path.splitn(6, '/').last().unwrap())) {
+            Ok(body) => (format!("200 OK\r\n{head}"), body),
+            Err(_) => (
+                format!("404 No\r\n{head}\r\nX-Error-Code: EntryNotFound"),
+                vec![],
+            ),
+        }
+    });
+    let chat = json!({"tools": [{"name": "f"}], "documents": [], "messages": [{"role": "user", "content": "Hi"}]});
+    desk.write("request.json", chat.to_string());
+    for words in [
+        "render request.json",
+        "render request.json --chat-template rag",
+    ] {
+        let expected = desk.run(&folder, words).done();
+        assert_eq!(online(&desk, &url, "us/text", words, None).done(), expected);
+    }
 }

@@ -1,4 +1,4 @@
-//! `encode`, `plan` and `tokenize` as a user runs them.
+//! `encode`, `plan`, `render` and `tokenize` as a user runs them.
 
 mod encode;
 #[cfg(feature = "fetch")]
@@ -8,6 +8,7 @@ mod hub;
 #[cfg(target_os = "linux")]
 mod limits;
 mod plan;
+mod render;
 #[cfg(any(feature = "fetch", feature = "hub"))]
 mod server;
 mod tokenize;

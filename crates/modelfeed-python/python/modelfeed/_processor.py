@@ -186,7 +186,9 @@ class Processor:
         if text is None:
             plan = native.plan_images(images)
         else:
-            plan = native.plan_prompts([text] if isinstance(text, str) else list(text), images, call)
+            plan = native.plan_prompts(
+                [text] if isinstance(text, str) else list(text), images, call
+            )
         _warn(plan.notices())
         return call.finish(plan)
 

@@ -1,6 +1,10 @@
 //! From a row to its request.
 
-use modelfeed::{Message, Part, dataset::request_from_row, vision::ImageSource};
+use modelfeed::{
+    Message, Part,
+    dataset::{RowError, request_from_row},
+    vision::ImageSource,
+};
 use serde_json::{Value, json};
 
 /// Each message as `role: part|part`, with pictures in brackets and other fields at the end.
@@ -139,7 +143,7 @@ fn what_would_be_lost_or_misread_is_refused() {
             "is 1, but the number of images is 2",
         ),
         (
-            json!({"image": "a", "messages": pictured}),
+            json!({"image": "b", "messages": pictured}),
             "markers is 0, but the number of images is 1",
         ),
         (
@@ -173,7 +177,12 @@ fn what_would_be_lost_or_misread_is_refused() {
             "\"video\" is not supported",
         ),
     ] {
-        let message = request_from_row(row).unwrap_err().to_string();
+        let error = request_from_row(row).unwrap_err();
+        assert!(
+            matches!(error, RowError::Form { .. } | RowError::MarkerCount { .. }),
+            "{error:?}"
+        );
+        let message = error.to_string();
         assert!(message.contains(expected), "{message:?} lacks {expected:?}");
     }
 }

@@ -7,6 +7,7 @@ mod files;
 mod forms;
 mod resume;
 mod stored;
+mod text_only;
 
 use std::{
     collections::BTreeMap,
@@ -135,8 +136,13 @@ fn files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
 
 fn copy(from: &Path, to: &Path) {
     fs::create_dir(to).unwrap();
-    for (name, bytes) in files(from) {
-        fs::write(to.join(name), bytes).unwrap();
+    for entry in from.read_dir().unwrap().map(Result::unwrap) {
+        match entry.path().is_dir() {
+            true => copy(&entry.path(), &to.join(entry.file_name())),
+            false => {
+                fs::write(to.join(entry.file_name()), fs::read(entry.path()).unwrap()).unwrap()
+            }
+        }
     }
 }
 

@@ -7,7 +7,7 @@
 use std::{fs, path::Path};
 
 use modelfeed::{
-    dataset::{Dataset, Error, Origin},
+    dataset::{Change, Dataset, Error, Origin},
     encoding::half::bf16,
     vision::PixelType,
 };
@@ -55,11 +55,10 @@ fn version_1_is_read() {
     );
 }
 
-/// Runs the job that made [`V1`] in `out`, after `prepare`, and holds the shards to that folder's.
-fn encode_as_version_1(prepare: impl FnOnce(&Scene)) {
+#[test]
+fn version_1_is_written() {
     let mut scene = Scene::new(include_bytes!("../data/dataset/rows.jsonl"));
     (scene.options.labels, scene.options.dtype) = (true, Some(PixelType::Bf16));
-    prepare(&scene);
     let encoder = scene.encoder().with_skip_bad(true).with_shard_bytes(12000);
     let out = scene.path("out");
     encoder.run(scene.path("input"), &out, |_| Ok(())).unwrap();
@@ -72,24 +71,24 @@ fn encode_as_version_1(prepare: impl FnOnce(&Scene)) {
     assert_eq!(Dataset::open(out).unwrap().len(), 3);
 }
 
+/// Another release may make other tensors of a row, so its rows are not mixed with this one's.
 #[test]
-fn version_1_is_written() {
-    encode_as_version_1(|_| {});
-}
-
-#[test]
-#[ignore = "a folder of another release is refused by its provenance"]
-fn a_folder_that_the_first_release_left_unfinished_is_resumed() {
-    encode_as_version_1(|scene| {
-        fs::create_dir(scene.path("out")).unwrap();
-        let v1 = files(Path::new(V1));
-        let mut index: Value = serde_json::from_slice(&v1["index.json"]).unwrap();
-        // The release also records the template's hash, which the fixture lacks.
-        index["made_from"]["settings"]["template"] =
-            "fa19b57279722756dc1ef06b531d5c004946faae016e7f9908d29746d4a09cfa".into();
-        scene.write("out/unfinished.json", index.to_string());
-        scene.write(SHARD, &v1["shard-00000.safetensors"]);
-    });
+fn a_folder_that_another_release_left_unfinished_is_left_alone() {
+    let mut scene = Scene::new(include_bytes!("../data/dataset/rows.jsonl"));
+    (scene.options.labels, scene.options.dtype) = (true, Some(PixelType::Bf16));
+    copy(Path::new(V1), &scene.path("out"));
+    fs::rename(
+        scene.path("out/index.json"),
+        scene.path("out/unfinished.json"),
+    )
+    .unwrap();
+    let before = files(&scene.path("out"));
+    let run = scene.encode("out");
+    assert!(
+        matches!(&run, Err(Error::Changed { change: Change::Setting { name, .. }, .. }) if name == "modelfeed"),
+        "{run:?}"
+    );
+    assert!(files(&scene.path("out")) == before);
 }
 
 fn replace(scene: &Scene, name: &str, from: &str, to: &str) {

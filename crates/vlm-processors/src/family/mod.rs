@@ -5,6 +5,8 @@ mod llava;
 mod llava_next;
 mod qwen2_vl;
 mod qwen_vl;
+#[cfg(test)]
+mod tests;
 
 use std::fmt::Debug;
 

@@ -3,7 +3,8 @@
 use proptest::prelude::*;
 use serde_json::json;
 use vlm_processors::{
-    Error, ImageSource, Notice, Overflow, Part, Plan, Processor, Request, Row, geometry::Size,
+    Error, ErrorKind, ImageSource, Notice, Overflow, Part, Plan, Processor, Request, Row,
+    geometry::Size,
 };
 
 use crate::{any_chat, any_model, assert_refused, edited, processor, seeded, values};
@@ -30,7 +31,7 @@ proptest! {
         let tokens = row(model, &request).len();
         prop_assert_eq!(plan(&within(model, tokens, Overflow::Error), &request).unwrap().rows()[0].len(), tokens);
         let refusal = plan(&within(model, tokens - 1, Overflow::Error), &request);
-        assert_refused(refusal, &[&format!("{tokens} tokens"), &format!("budget of {}", tokens - 1)]);
+        assert_refused(refusal, ErrorKind::Budget, &[&format!("{tokens} tokens"), &format!("budget of {}", tokens - 1)]);
     }
 
     #[test]
@@ -42,7 +43,7 @@ proptest! {
         });
         let found = plan(&within(model, budget, Overflow::DropTurns), &request);
         match endings.into_iter().find(|(_, ending)| row(model, ending).len() <= budget) {
-            None => assert_refused(found, &["last exchange"]),
+            None => assert_refused(found, ErrorKind::Budget, &["last exchange"]),
             Some((cut, ending)) => {
                 let found = found.unwrap();
                 let expected = plan(&within(model, budget, Overflow::Error), &ending).unwrap();
@@ -106,7 +107,9 @@ proptest! {
             plan(&processor("qwen2-vl", |options| options.pixels.max = Some(max)), &request).unwrap().rows()[0].len()
         });
         let best = lengths.filter(|&length| length <= budget).max();
-        prop_assert!(plan(&shrinking, &request).ok().map(|plan| plan.rows()[0].len()) >= best);
+        prop_assume!(best.is_some());
+        let shrunk = plan(&shrinking, &request).unwrap().rows()[0].len();
+        prop_assert!((best.unwrap()..=budget).contains(&shrunk));
     }
 }
 
@@ -119,7 +122,11 @@ fn a_length_saved_with_the_tokenizer_never_cuts() {
     .unwrap();
     let long = Request::user([Part::image(Size::square(80))]);
     assert!(plan(&processor, &Request::user([Part::text("Hi")])).is_ok());
-    assert_refused(plan(&processor, &long), &["max_length of 20", "max_tokens"]);
+    assert_refused(
+        plan(&processor, &long),
+        ErrorKind::Budget,
+        &["max_length of 20", "max_tokens"],
+    );
     let mut options = processor.options().clone();
     options.max_tokens = Some(500);
     assert!(

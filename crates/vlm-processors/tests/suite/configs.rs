@@ -1,7 +1,9 @@
 //! Model folders: other spellings load alike, and what cannot be obeyed is refused by name.
 
 use serde_json::json;
-use vlm_processors::{Options, Overflow, Part, PixelRange, Request, Specials, geometry::Size};
+use vlm_processors::{
+    ErrorKind, Options, Overflow, Part, PixelRange, Request, Specials, geometry::Size,
+};
 
 use crate::{MODELS, assert_refused, edited, files, load, picture, processor};
 
@@ -313,12 +315,13 @@ fn bad_settings_are_refused_by_name() {
         ),
     ];
     for (model, file, keys, words) in cases {
-        assert_refused(edited(model, json!({file: keys})), words);
+        assert_refused(edited(model, json!({file: keys})), ErrorKind::Model, words);
     }
     let tiny_rate =
         json!({PROCESSOR: {"downsample_rate": "1/9"}, "config.json": {"downsample_rate": null}});
     assert_refused(
         edited("granite-4", tiny_rate),
+        ErrorKind::Model,
         &["downsample_rate", "none of the 8 patches"],
     );
 }
@@ -328,12 +331,17 @@ fn a_row_that_a_saved_truncation_would_cut_is_refused() {
     let edits = json!({TOKENIZER: {"truncation": true, "model_max_length": 20}});
     assert_refused(
         edited("qwen2-vl", edits).unwrap().encode(&question()),
+        ErrorKind::Budget,
         &["max_length of 20"],
     );
     let padding =
         json!({"strategy": {"Fixed": 30}, "direction": "Right", "pad_token": "<|endoftext|>"});
     let padded = edited("qwen2-vl", json!({"tokenizer.json": {"padding": padding}}));
-    assert_refused(padded.unwrap().encode(&question()), &["max_length of 30"]);
+    assert_refused(
+        padded.unwrap().encode(&question()),
+        ErrorKind::Budget,
+        &["max_length of 30"],
+    );
 }
 
 #[test]
@@ -343,15 +351,24 @@ fn missing_files_are_named() {
         files.remove(name);
         load(files)?.encode(&question())
     };
-    assert_refused(without(IMAGE), &[IMAGE]);
-    assert_refused(without("tokenizer.json"), &["tokenizer.json"]);
-    assert_refused(without("chat_template.json"), &["chat_template.jinja"]);
+    assert_refused(without(IMAGE), ErrorKind::Model, &[IMAGE]);
+    assert_refused(
+        without("tokenizer.json"),
+        ErrorKind::Model,
+        &["tokenizer.json"],
+    );
+    assert_refused(
+        without("chat_template.json"),
+        ErrorKind::Model,
+        &["chat_template.jinja"],
+    );
     let unpadded = edited("llava-next", json!({TOKENIZER: {"pad_token": null}})).unwrap();
     assert_refused(
         unpadded.encode(&[
             Request::user([Part::text("a")]),
             Request::user([Part::text("a b")]),
         ]),
+        ErrorKind::Model,
         &["pad_token"],
     );
 }
@@ -365,6 +382,7 @@ fn bad_options_are_refused_by_name() {
     };
     assert_refused(
         with("llava-next", |options| options.pixels.max = Some(9)),
+        ErrorKind::Option,
         &["max_pixels applies only"],
     );
     assert_refused(
@@ -374,16 +392,19 @@ fn bad_options_are_refused_by_name() {
                 max: Some(8),
             }
         }),
+        ErrorKind::Option,
         &["9", "8"],
     );
     assert_refused(
         with("qwen2-vl", |options| options.overflow = Overflow::DropTurns),
+        ErrorKind::Option,
         &["needs max_tokens"],
     );
     assert_refused(
         with("qwen2-vl", |options| {
             options.allow_special = Specials::only(["<|imend|>"])
         }),
+        ErrorKind::Option,
         &["<|imend|>"],
     );
 }

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use serde_json::json;
 use vlm_processors::{
-    ImagePart, ImageSource, Message, Notice, Part, PixelType, Request, Side,
+    ErrorKind, ImagePart, ImageSource, Message, Notice, Part, PixelType, Request, Side,
     geometry::{Point, Rect, Size},
 };
 
@@ -28,6 +28,9 @@ proptest! {
         let plan = processor.plan(&bare).unwrap();
         prop_assert_eq!(batch["input_ids"].shape(), plan.token_shape());
         prop_assert_eq!(batch.get("pixel_values").map(|tensor| tensor.shape().to_vec()), plan.pixel_shape());
+        let planned: Vec<_> = plan.outputs().iter().map(|it| (it.name(), it.dtype(), it.shape())).collect();
+        let produced: Vec<_> = batch.iter().map(|(name, it)| (name, it.dtype(), it.shape())).collect();
+        prop_assert_eq!(planned, produced);
         let small = ["image_sizes", "image_grid_thw", "batch_num_images", "rope_deltas"];
         let bytes: usize = batch.iter().filter(|(name, _)| !small.contains(name)).map(|(_, t)| t.as_bytes().len()).sum();
         prop_assert_eq!(bytes as u64, plan.output_bytes());
@@ -54,7 +57,10 @@ proptest! {
         let pad = processor.tokenizer().named_id("pad_token").unwrap().into();
         for (index, request) in requests.iter().enumerate() {
             let alone = processor.encode(std::slice::from_ref(request)).unwrap();
-            for (name, padding) in [("input_ids", pad), ("attention_mask", 0), ("labels", -100)] {
+            let per_token = plan.outputs().iter().filter(|it| it.is_per_token() && it.name() != "mm_token_type_ids");
+            let paddings = [("input_ids", pad), ("attention_mask", 0), ("labels", -100)];
+            prop_assert!(per_token.map(|it| (it.name(), it.padding())).eq(paddings));
+            for (name, padding) in paddings {
                 let mut expected = [vec![padding; plan.offset(index)], values(&alone, name)].concat();
                 expected.resize(width, padding);
                 prop_assert_eq!(&values(&batch, name)[index * width..][..width], expected);
@@ -95,7 +101,6 @@ proptest! {
         for (index, request) in requests.iter().enumerate() {
             let (alone, own) = (processor.encode(std::slice::from_ref(request)).unwrap(), bounds[index]..bounds[index + 1]);
             prop_assert_eq!(own.start, plan.offset(index));
-            prop_assert_eq!(values(&packed, "labels")[own.start], -100);
             for name in ["input_ids", "labels", "position_ids"] {
                 let axes = values(&packed, name);
                 let found: Vec<_> = axes.chunks(plan.token_shape()[1]).flat_map(|axis| &axis[own.clone()]).copied().collect();
@@ -113,7 +118,7 @@ proptest! {
         let mut buffer = vec![f32::NAN; pixels.len()];
         prop_assert_eq!(plan.encode_into(&mut buffer).unwrap(), expected);
         prop_assert!(buffer == pixels);
-        assert_refused(plan.encode_into(&mut vec![0u8; pixels.len() + 1]), &["the buffer holds"]);
+        assert_refused(plan.encode_into(&mut vec![0u8; pixels.len() + 1]), ErrorKind::Option, &["the buffer holds"]);
     }
 
     /// A white square in a black picture is where the frame says, also after padding and cropping.
@@ -137,6 +142,28 @@ proptest! {
         prop_assert!(red(seen) > 240, "{seen:?}");
         prop_assert!(red(frame.to_model(Point::new(centre.x - 20.0, centre.y + 20.0))) < 200);
     }
+}
+
+/// With the usual templates a row's first token is not learnt anyway.
+#[test]
+fn packing_unlearns_a_rows_first_token() {
+    let bare = "{% for m in messages %}{{ m.content }}<|im_end|>{% endfor %}";
+    let processor = processor("text/qwen", |options| options.labels = true);
+    let processor = processor.with_template(bare).unwrap();
+    let rows = vec![Request::new([Message::text("assistant", "A red circle")]); 2];
+    let alone = values(&processor.encode(&rows[..1]).unwrap(), "labels");
+    assert!(!alone.contains(&-100));
+    let packed = processor
+        .plan(&rows)
+        .unwrap()
+        .pack()
+        .unwrap()
+        .encode()
+        .unwrap();
+    assert_eq!(
+        values(&packed, "labels"),
+        [&[-100], &alone[1..]].concat().repeat(2)
+    );
 }
 
 #[test]
@@ -215,6 +242,7 @@ fn a_finished_prompt_gives_what_its_chat_gives() {
         );
         assert_refused(
             processor.plan_prompts(&[&prompt], &[], true),
+            ErrorKind::Request,
             &["2 image placeholders", "0 images"],
         );
     }

@@ -2,10 +2,13 @@
 
 mod budgets;
 mod configs;
+mod errors;
 mod laws;
 mod media;
 mod reference;
 mod requests;
+mod templates;
+mod text_only;
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -17,7 +20,7 @@ use std::{
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 use vlm_processors::{
-    Batch, Error, Folder, Image, LocalMedia, Message, Options, Part, Processor, Request,
+    Batch, Error, ErrorKind, Folder, Image, LocalMedia, Message, Options, Part, Processor, Request,
     geometry::Size,
 };
 
@@ -31,6 +34,8 @@ const MODELS: [&str; 8] = [
     "idefics3",
     "qwen-vl",
 ];
+
+const TEXT_MODELS: [&str; 2] = ["text/llama", "text/qwen"];
 
 fn fixture(name: impl AsRef<Path>) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -51,7 +56,8 @@ fn files(folder: &str, edits: &Value) -> BTreeMap<String, String> {
         file.retain(|_, value| value != "absent");
         Some((name.into(), Value::from(file).to_string()))
     };
-    Processor::files().filter_map(read).collect()
+    let names = Processor::files_of(&folder).unwrap();
+    names.iter().map(String::as_str).filter_map(read).collect()
 }
 
 fn load(files: BTreeMap<String, String>) -> Result<Processor, Error> {
@@ -65,9 +71,9 @@ fn edited(model: &str, edits: Value) -> Result<Processor, Error> {
 
 fn processor(model: &str, change: impl FnOnce(&mut Options)) -> Processor {
     static ALL: LazyLock<HashMap<&str, Processor>> = LazyLock::new(|| {
-        MODELS
-            .map(|model| (model, edited(model, json!({})).unwrap()))
-            .into()
+        let vision = MODELS.map(|model| (model, edited(model, json!({})).unwrap()));
+        let text = TEXT_MODELS.map(|model| (model, load(files(model, &json!({}))).unwrap()));
+        vision.into_iter().chain(text).collect()
     });
     let mut options = Options::default();
     change(&mut options);
@@ -82,9 +88,12 @@ fn values(batch: &Batch, name: &str) -> Vec<i64> {
     batch.array::<i64>(name).unwrap().iter().copied().collect()
 }
 
+/// The kind says whose fault it is, and the words that the message names the place and the cause.
 #[track_caller]
-fn assert_refused<T: Debug>(result: Result<T, Error>, words: &[&str]) {
-    let message = result.map(drop).expect_err(&words.join(" ")).to_string();
+fn assert_refused<T: Debug>(result: Result<T, Error>, kind: ErrorKind, words: &[&str]) {
+    let error = result.map(drop).expect_err(&words.join(" "));
+    let message = error.to_string();
+    assert_eq!(error.kind(), kind, "{message}");
     assert!(
         words.iter().all(|word| message.contains(word)),
         "{message:?} lacks one of {words:?}"

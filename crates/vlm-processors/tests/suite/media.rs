@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use vlm_processors::{Batch, Error, ImageSource, LocalMedia, Part, Processor, Request};
+use vlm_processors::{Batch, Error, ErrorKind, ImageSource, LocalMedia, Part, Processor, Request};
 
 use crate::{assert_refused, fixture, processor};
 
@@ -17,6 +17,7 @@ fn without_a_source_a_request_opens_nothing() {
     let processor = Processor::from_path(fixture("models/qwen2-vl")).unwrap();
     assert_refused(
         open(&processor, fixture("pictures/wide.png").to_str().unwrap()),
+        ErrorKind::Media,
         &["media source"],
     );
 }
@@ -38,19 +39,29 @@ fn a_confined_source_cannot_be_left() {
         "inner/../../root/open.png",
         absolute.to_str().unwrap(),
     ] {
-        assert_refused(open(&confined, name), &["outside the media root"]);
+        assert_refused(
+            open(&confined, name),
+            ErrorKind::Media,
+            &["outside the media root"],
+        );
     }
     #[cfg(unix)]
     {
         std::os::unix::fs::symlink(scratch.path(), root.join("link")).unwrap();
         assert_refused(
             open(&confined, "link/secret.png"),
+            ErrorKind::Media,
             &["outside the media root"],
         );
     }
-    assert_refused(open(&confined, "inner"), &["not a regular file"]);
+    assert_refused(
+        open(&confined, "inner"),
+        ErrorKind::Media,
+        &["not a regular file"],
+    );
     assert_refused(
         open(&confined, "http://localhost/a.png"),
+        ErrorKind::Media,
         &["fetching is off"],
     );
     assert!(
@@ -72,11 +83,19 @@ fn a_file_that_changes_after_planning_is_refused() {
         .unwrap();
     plan.check_images().unwrap();
     fs::copy(fixture("pictures/tall.png"), &path).unwrap();
-    assert_refused(plan.encode(), &["a.png", "101x44", "37x90"]);
+    assert_refused(
+        plan.encode(),
+        ErrorKind::Media,
+        &["a.png", "101x44", "37x90"],
+    );
     fs::write(
         &path,
         &fs::read(fixture("pictures/wide.png")).unwrap()[..200],
     )
     .unwrap();
-    assert_refused(plan.check_images(), &["a.png", "truncated"]);
+    assert_refused(
+        plan.check_images(),
+        ErrorKind::Media,
+        &["a.png", "truncated"],
+    );
 }

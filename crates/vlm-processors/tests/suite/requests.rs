@@ -4,9 +4,9 @@ use std::fs;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
-use vlm_processors::{Batch, Error, Limits, Part, Request, Specials, geometry::Size};
+use vlm_processors::{Batch, Error, ErrorKind, Limits, Part, Request, Specials, geometry::Size};
 
-use crate::{assert_refused, edited, fixture, processor, request, values};
+use crate::{assert_refused, edited, fixture, picture, processor, request, values};
 
 fn encode(model: &str, request: &Value) -> Result<Batch, Error> {
     processor(model, |_| ()).encode(&Request::from_json(request.to_string())?)
@@ -35,6 +35,10 @@ fn every_way_to_give_an_image_is_the_same() {
         json!({"type": "image", "base64": format!("{}\r\n{}", &base64[..76], &base64[76..])}),
         json!({"type": "image", "url": data}),
         json!({"type": "image_url", "image_url": data}),
+        json!({"type": "input_image", "image_url": data}),
+        json!({"type": "image", "value": "wide.png"}),
+        json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": base64}}),
+        json!({"type": "image", "source": {"type": "url", "url": "wide.png"}}),
         json!({"type": "image_url", "image_url": {"url": data, "detail": "auto"}}),
     ] {
         assert_eq!(encode("qwen2-vl", &user(json!([part]))).unwrap(), expected);
@@ -71,14 +75,13 @@ fn only_the_tokens_allowed_count() {
     let open = crate::processor("qwen2-vl", |options| options.allow_special = Specials::All);
     assert_refused(
         open.encode(&[request(user("<|image_pad|>".into()))]),
+        ErrorKind::Request,
         &["1 image placeholders but 0 images"],
     );
 }
 
 #[test]
 fn malformed_requests_are_refused_with_the_place() {
-    let call =
-        json!({"role": "assistant", "tool_calls": [{"function": {"name": "f", "arguments": "{"}}]});
     let cases = [
         (json!([]), &["no requests"][..]),
         (json!("Hi"), &["the request must be an object"]),
@@ -89,8 +92,8 @@ fn malformed_requests_are_refused_with_the_place() {
             &["messages[0].role"],
         ),
         (
-            json!({"messages": [call]}),
-            &["messages[0].tool_calls[0]", "not JSON"],
+            json!({"messages": [{"role": "assistant", "content": "Hi", "weight": 0}]}),
+            &["messages[0].weight keeps the turn out"],
         ),
         (
             json!({"messages": [{"role": "user"}], "chat_template_kwargs": {"tools": []}}),
@@ -137,28 +140,38 @@ fn malformed_requests_are_refused_with_the_place() {
             &["base64"],
         ),
         (
-            user(json!([{"type": "image", "base64": "SGVsbG8="}])),
-            &["image [0]", "Hello"],
-        ),
-        (
-            user(json!([{"type": "image", "path": "nowhere.png"}])),
-            &["nowhere.png"],
-        ),
-        (
             user(json!([{"type": "image", "path": "wide.png", "max_pixels": 0}])),
             &["max_pixels of image [0]"],
         ),
     ];
     for (request, words) in cases {
-        assert_refused(encode("qwen2-vl", &request), words);
+        assert_refused(encode("qwen2-vl", &request), ErrorKind::Request, words);
+    }
+    for (part, words) in [
+        (
+            json!({"type": "image", "base64": "SGVsbG8="}),
+            &["image [0]", "Hello"][..],
+        ),
+        (
+            json!({"type": "image", "path": "nowhere.png"}),
+            &["nowhere.png"],
+        ),
+    ] {
+        assert_refused(
+            encode("qwen2-vl", &user(json!([part]))),
+            ErrorKind::Media,
+            words,
+        );
     }
     assert_refused(
         Request::from_json("{\n\"messages\": [,]}"),
+        ErrorKind::Request,
         &["line 2 column 14"],
     );
     let thin = Request::user([Part::image(Size::new(2010, 10))]);
     assert_refused(
         processor("qwen2-vl", |_| ()).plan(&[thin]),
+        ErrorKind::Media,
         &["aspect ratio of 2010x10"],
     );
 }
@@ -199,7 +212,7 @@ fn what_the_template_leaves_out_is_refused_with_its_index() {
         ),
     ];
     for (model, request, words) in cases {
-        assert_refused(encode(model, &request), &[words]);
+        assert_refused(encode(model, &request), ErrorKind::Request, &[words]);
     }
 }
 
@@ -228,6 +241,7 @@ fn labels_need_an_assistant_that_can_be_found() {
     let learning = processor("qwen2-vl", |options| options.labels = true);
     assert_refused(
         learning.encode(&[request(user("Hi".into()))]),
+        ErrorKind::Request,
         &["nothing to learn", "assistant"],
     );
 
@@ -245,6 +259,7 @@ fn labels_need_an_assistant_that_can_be_found() {
             .with_options(learning.options().clone())
             .unwrap()
             .encode(&[chat]),
+        ErrorKind::Request,
         &["messages[1]", "generation"],
     );
 }
@@ -268,30 +283,75 @@ fn each_limit_refuses_and_says_how_to_raise_it() {
         });
         assert_refused(
             processor.encode(&chat),
+            ErrorKind::Limit(name),
             &[&format!("limit of {limit}"), &format!("raise {name}")],
         );
     }
     assert_refused(
         Limits::default().set("max_cats", 9),
+        ErrorKind::Option,
         &["max_cats", "max_images"],
     );
     let sliver = Request::user([Part::image(Size::new(1, 1_000_000))]);
     assert_refused(
         processor("llava-1.5", |_| ()).plan(&[sliver]),
+        ErrorKind::Limit("max_image_pixels"),
         &["32x32000000", "raise max_image_pixels"],
     );
     let padded = processor("llava-1.5", |options| options.pad_to = Some(usize::MAX));
-    assert_refused(padded.encode(&chat), &["raise max_output_bytes"]);
+    assert_refused(
+        padded.encode(&chat),
+        ErrorKind::Limit("max_output_bytes"),
+        &["raise max_output_bytes"],
+    );
 }
 
 #[test]
 fn the_size_between_two_passes_counts_as_pixels() {
     // Stretched to a tile's width before its height shrinks, this would take minutes.
     let sliver = [Request::user([Part::image(Size::new(1, 200_000_000))])];
+    let processor = processor("llava-next", |options| {
+        options.limits.image.max_image_side = u64::MAX
+    });
     assert_refused(
-        processor("llava-next", |_| ()).plan(&sliver),
+        processor.plan(&sliver),
+        ErrorKind::Limit("max_image_pixels"),
         &["x200000000", "raise max_image_pixels"],
     );
+}
+
+#[test]
+fn the_limit_on_a_side_holds_for_decoded_images_and_sizes() {
+    let processor = processor("qwen2-vl", |options| {
+        options.limits.image.max_image_side = 50
+    });
+    for (width, is_refused) in [(50, false), (51, true)] {
+        let size = Size::new(width, 20);
+        for part in [Part::image(size), picture(size)] {
+            let kind = processor
+                .plan(&[Request::user([part])])
+                .err()
+                .map(|it| it.kind());
+            assert_eq!(
+                kind,
+                is_refused.then_some(ErrorKind::Limit("max_image_side"))
+            );
+        }
+    }
+}
+
+#[test]
+fn a_row_gives_what_its_request_gives() {
+    let system = json!({"role": "system", "content": "Be kind."});
+    let question = json!({"role": "user", "content": [image(), text("What?")]});
+    let expected = encode("qwen2-vl", &json!({"messages": [system, question]})).unwrap();
+    for row in [
+        json!({"system": "Be kind.", "image": "wide.png", "messages": [{"role": "user", "content": "What?"}]}),
+        json!({"system": [text("Be kind.")], "images": ["wide.png"], "messages": [question]}),
+        json!({"images": ["wide.png"], "conversations": [system, {"from": "human", "value": "<image>\nWhat?"}]}),
+    ] {
+        assert_eq!(encode("qwen2-vl", &row).unwrap(), expected);
+    }
 }
 
 #[test]
@@ -303,5 +363,9 @@ fn another_template_is_checked_afresh() {
         other.template().unwrap().variables(),
         ["greeting".into()].into()
     );
-    assert_refused(other.render(&chat), &["leaves out the message"]);
+    assert_refused(
+        other.render(&chat),
+        ErrorKind::Request,
+        &["leaves out the message"],
+    );
 }

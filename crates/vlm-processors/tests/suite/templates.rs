@@ -1,0 +1,97 @@
+//! What a template does not show is never lost without a word.
+
+use serde_json::{Value, json};
+use vlm_processors::{Error, Notice};
+
+use crate::{processor, request};
+
+fn notices(body: &str, labels: bool, chat: Value) -> Result<Vec<Notice>, Error> {
+    let template = format!("{{% for m in messages %}}{body}<|im_end|>{{% endfor %}}");
+    let processor = processor("text/qwen", |options| options.labels = labels);
+    let plan = processor.with_template(&template)?.plan(&[request(chat)])?;
+    Ok(plan.rows()[0].notices().into())
+}
+
+fn answered(answer: Value) -> Value {
+    json!({"messages": [{"role": "user", "content": "What?"}, answer]})
+}
+
+const CONTENT: &str = "{{ m.content }}";
+
+#[test]
+fn documents_get_a_notice() {
+    let chat = json!({"messages": [{"role": "user", "content": "a"}], "documents": [{"title": "T", "text": "Long"}]});
+    for (body, expected) in [
+        ("{{ documents[0].title }}", &[Notice::DocumentsIgnored][..]),
+        ("{{ documents[0].text }}", &[]),
+    ] {
+        let found = notices(&format!("{body}{CONTENT}"), false, chat.clone());
+        assert_eq!(found.unwrap(), expected);
+    }
+}
+
+#[test]
+fn reasoning_gets_a_notice_only_if_it_is_to_be_learnt() {
+    let field = answered(json!({"role": "assistant", "content": "a", "reasoning_content": "Hm"}));
+    let inline = answered(json!({"role": "assistant", "content": "<think>Hm</think>a"}));
+    let (hidden, cutting) = (
+        [Notice::ReasoningIgnored { message: 1 }],
+        "{{ m.content.split('</think>')[-1] }}",
+    );
+    for (body, labels, chat, expected) in [
+        (CONTENT, true, &field, &hidden[..]),
+        (CONTENT, false, &field, &[]),
+        (
+            "{{ m.reasoning_content }}{{ m.content }}",
+            true,
+            &field,
+            &[],
+        ),
+        (cutting, true, &inline, &hidden),
+        (CONTENT, true, &inline, &[]),
+    ] {
+        assert_eq!(
+            notices(body, labels, chat.clone()).unwrap(),
+            expected,
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn text_beside_a_call_gets_a_notice() {
+    let call = json!({"function": {"name": "zoom", "arguments": {}}});
+    let chat = answered(json!({"role": "assistant", "content": "Wait", "tool_calls": [call]}));
+    let either = "{{ m.tool_calls | tojson if m.tool_calls else m.content }}";
+    assert_eq!(
+        notices(either, false, chat).unwrap(),
+        [Notice::TextIgnored { message: 1 }]
+    );
+}
+
+#[test]
+fn a_list_that_is_printed_in_any_case_gets_a_notice() {
+    let body = "{{ raise_exception('Lists only') if m.content is string }}{{ m.content }}";
+    let chat = json!({"messages": [{"role": "user", "content": "a"}]});
+    assert_eq!(
+        notices(body, false, chat).unwrap(),
+        [Notice::PartsPrinted { message: 0 }]
+    );
+}
+
+#[test]
+fn a_template_that_takes_no_stand_in_is_still_checked() {
+    let body = "{% if m.role == 'user' %}{{ raise_exception('No') if m.content != 'What?' }}\
+        {{ m.content }}{% endif %}";
+    let question = json!({"messages": [{"role": "user", "content": "What?"}]});
+    assert_eq!(notices(body, false, question).unwrap(), []);
+    let found = notices(
+        body,
+        false,
+        answered(json!({"role": "assistant", "content": "What?"})),
+    );
+    assert!(
+        matches!(&found, Err(Error::LeftOut { at, .. }) if at == "messages[1]"),
+        "{found:?}"
+    );
+}
