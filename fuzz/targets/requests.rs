@@ -9,7 +9,7 @@ use modelfeed::vision::{Overflow, Side};
 use modelfeed::{Processor, Request};
 use modelfeed_fuzz::{check_plan, model, mutate_json};
 
-static MODELS: LazyLock<[Processor; 8]> = LazyLock::new(|| {
+static MODELS: LazyLock<[Processor; 10]> = LazyLock::new(|| {
     [
         "granite-4",
         "idefics3",
@@ -19,6 +19,8 @@ static MODELS: LazyLock<[Processor; 8]> = LazyLock::new(|| {
         "qwen-vl",
         "qwen2-vl",
         "qwen3.5",
+        "../text/llama",
+        "../text/qwen",
     ]
     .map(model)
 });
@@ -60,7 +62,7 @@ fuzz_target!(|bytes: &[u8]| {
         return;
     };
     // The length picks the model and the options, so that an input is a plain request.
-    let (processor, bits) = (&MODELS[json.len() % 8], json.len() / 8);
+    let (processor, bits) = (&MODELS[json.len() % MODELS.len()], json.len() / MODELS.len());
 
     // Every special token of the fixtures ends in `>`.
     if json.contains('>')

@@ -60,7 +60,9 @@ def from_ray(folder):
 def test_every_door_gives_the_same_bytes_and_refuses_the_same_rows(model, accepted, tmp_path):
     def command(*words):
         flags = ["--model", MODELS / model, "--labels", "--media-root", PICTURES]
-        return subprocess.run([COMMAND, *words, *flags], cwd=tmp_path, capture_output=True)
+        return subprocess.run(
+            [COMMAND, *words, *flags], check=False, cwd=tmp_path, capture_output=True
+        )
 
     rows = [row | {"id": number} for number, row in enumerate(TEXT_ROWS + IMAGE_ROWS)]
     chats = write_lines(tmp_path / "rows.jsonl", rows)

@@ -11,7 +11,6 @@ use modelfeed::{
     encoding::half::bf16,
     vision::PixelType,
 };
-use serde_json::Value;
 
 use crate::{Scene, copy, files};
 

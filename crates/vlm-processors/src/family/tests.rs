@@ -62,7 +62,7 @@ fn markers_are_tokenized_with_the_text_around_them() {
         .with_options(options)
         .unwrap();
     let image = || Part::image(Size::square(20));
-    let question = Message::new("user", [Part::text("See\n"), image(), image()]);
+    let question = Message::new("user", [Part::text("See.\n"), image(), image()]);
     let chat = Request::new([question, Message::text("assistant", "Two")]);
     let plan = processor.plan(&[chat]).unwrap();
 
@@ -72,12 +72,12 @@ fn markers_are_tokenized_with_the_text_around_them() {
             .prompt_ids(&Prompt::trusted(text), true)
             .unwrap()
     };
-    assert_eq!(ids("\n\n").len(), 1, "the vocabulary merges newlines");
+    assert_eq!(ids(".\n\n").len(), 1, "the vocabulary merges these");
     let images = format!("\n<|vision_start|>{}\n", "<|image_pad|>".repeat(3)).repeat(2);
     let row = &plan.rows()[0];
     assert_eq!(
         row.ids(),
-        ids(&format!("See\n{images}<|im_end|>Two<|im_end|>"))
+        ids(&format!("See.\n{images}<|im_end|>Two<|im_end|>"))
     );
     for image in row.images() {
         assert_eq!(row.ids()[image.span()], ids("<|image_pad|>").repeat(3));
