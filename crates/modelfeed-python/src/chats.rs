@@ -21,8 +21,10 @@ use crate::{
     values::{self, unreadable},
 };
 
+type Entries<'py> = Vec<(String, Bound<'py, PyAny>)>;
+
 /// A row or a bare list of messages, and the keywords of the call that replace its columns.
-pub(crate) type Chat<'py> = (Bound<'py, PyAny>, Vec<(String, Bound<'py, PyAny>)>);
+pub(crate) type Chat<'py> = (Bound<'py, PyAny>, Entries<'py>);
 
 /// The chats of a batch, or `None` if `chats` is one chat.
 #[pyfunction]
@@ -69,7 +71,7 @@ pub(crate) fn images(object: Option<Bound<PyAny>>, intake: Intake) -> PyResult<I
 struct Value<'a, 'py> {
     object: Bound<'py, PyAny>,
     /// Only a whole chat has them.
-    keywords: Option<Vec<(String, Bound<'py, PyAny>)>>,
+    keywords: Option<Entries<'py>>,
     intake: Option<&'a Intake>,
 }
 
@@ -83,7 +85,7 @@ impl<'a, 'py> Value<'a, 'py> {
     }
 
     /// The entries of a mapping or of a whole chat.
-    fn entries(&mut self) -> Result<Option<Vec<(String, Bound<'py, PyAny>)>>, Fault> {
+    fn entries(&mut self) -> Result<Option<Entries<'py>>, Fault> {
         let entry = |item: Bound<'py, PyAny>| {
             let (key, value): (Bound<PyAny>, _) = item.extract().map_err(unreadable)?;
             Ok((values::text(&key.str().map_err(unreadable)?)?, value))
