@@ -30,7 +30,7 @@ pub enum Notice {
     },
     /// The request has tools, and the template does not show them to the model.
     ToolsIgnored,
-    /// A message has tool calls, and the template does not show them to the model.
+    /// A message has tool calls, and the template does not show all of them to the model.
     ToolCallsIgnored {
         /// The message.
         message: usize,
@@ -44,6 +44,12 @@ pub enum Notice {
     },
     /// A message has text beside its tool calls, and the template does not show it to the model.
     TextIgnored {
+        /// The message.
+        message: usize,
+    },
+    /// The template writes the text beside a message's tool calls outside the turn, where it has no
+    /// labels.
+    TextNotLearnt {
         /// The message.
         message: usize,
     },
@@ -62,6 +68,7 @@ impl Notice {
             | Self::ToolCallsIgnored { message }
             | Self::ReasoningIgnored { message }
             | Self::TextIgnored { message }
+            | Self::TextNotLearnt { message }
             | Self::PartsPrinted { message } => Some(message),
             Self::DroppedTurns { .. }
             | Self::ShrankImage { .. }
@@ -97,7 +104,7 @@ impl fmt::Display for Notice {
             Self::ToolCallsIgnored { message } => {
                 write!(
                     f,
-                    "the chat template does not show the tool calls of messages[{message}] to the model"
+                    "the chat template does not show all the tool calls of messages[{message}] to the model"
                 )
             }
             Self::DocumentsIgnored => {
@@ -113,6 +120,10 @@ impl fmt::Display for Notice {
             Self::TextIgnored { message } => write!(
                 f,
                 "the chat template does not show the text beside the tool calls of messages[{message}] to the model"
+            ),
+            Self::TextNotLearnt { message } => write!(
+                f,
+                "the chat template writes the text beside the tool calls of messages[{message}] outside that turn, so it is not learnt"
             ),
             Self::PartsPrinted { message } => write!(
                 f,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any
 
 from . import _native
@@ -19,7 +19,9 @@ def to_chats(chats: Chats, images: Any = None, **keywords: Any) -> tuple[list[Ch
     batch = _native.split_batch(chats)
     if batch is None:
         return [_chat(chats, images=images, **keywords)], False
-    groups = [None] * len(batch) if images is None else images
+    groups: Any = [None] * len(batch) if images is None else images
+    if not isinstance(groups, Sized):
+        raise RequestError("images must have a list for each conversation")
     if len(groups) != len(batch):
         raise RequestError(f"images has {len(groups)} lists for {len(batch)} conversations")
     pairs = zip(batch, groups, strict=True)

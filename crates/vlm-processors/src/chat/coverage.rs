@@ -32,12 +32,17 @@ impl Coverage {
             _ if shown.has(label) => None,
             Label::Tool => Some(Notice::ToolsIgnored),
             Label::Document(_) => Some(Notice::DocumentsIgnored),
-            Label::Call { message } => Some(Notice::ToolCallsIgnored { message }),
-            Label::Reasoning { message } => Some(Notice::ReasoningIgnored { message }),
+            Label::Call { message, .. } => Some(Notice::ToolCallsIgnored { message }),
+            Label::Reasoning { message, .. } => Some(Notice::ReasoningIgnored { message }),
             _ => None,
         };
         let mut notices: Vec<_> = given.iter().filter_map(notice).collect();
-        notices.sort_by_cached_key(|notice| notice.clone().message_mut().copied());
+        notices.sort_by_cached_key(|it| {
+            (
+                it.clone().message_mut().copied(),
+                matches!(it, Notice::ReasoningIgnored { .. }),
+            )
+        });
         notices.dedup();
         let flaw = |(index, message)| Some((index, flaw(index, message, shown)?));
         let messages = request.messages.iter().enumerate();
@@ -103,7 +108,7 @@ fn flaw(message: usize, own: &Message, shown: &Shown) -> Option<Flaw> {
     };
     let has_calls = !own.calls().is_empty();
     let shows_something = own.images().next().is_some()
-        || has_calls && (own.content.is_empty() || shown.has(Label::Call { message }))
+        || has_calls && (own.content.is_empty() || shown.has_calls_of(message))
         || (0..own.content.len().max(1)).any(is_shown);
     match own.content.iter().enumerate().find(is_lost) {
         _ if !shows_something => Some(Flaw::NoMessage),

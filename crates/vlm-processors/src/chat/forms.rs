@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, fmt::Write};
 
 use super::{
     coverage::Coverage,
-    stand_ins::inline_reasoning,
+    stand_ins::thoughts,
     view::{View, is_failure},
 };
 use crate::{
@@ -127,10 +127,18 @@ impl View<'_> {
             shape.extend(["\0", &message.role, "\0", ["[", "\"", "_"][form as usize]]);
             shape.extend(message.content.iter().map(|part| match part {
                 Part::Text(text) if text.is_empty() => 'e',
-                Part::Text(text) if labels && inline_reasoning(message, text) => 'r',
                 Part::Text(_) => 't',
                 Part::Image(_) => 'i',
             }));
+            for (part, text) in message
+                .texts()
+                .enumerate()
+                .filter(|_| labels && message.is_assistant())
+            {
+                for (thought, tag) in thoughts(text) {
+                    write!(shape, "{part}{}{tag}", thought.trim().is_empty()).ok()?;
+                }
+            }
         }
         Some(shape)
     }

@@ -14,7 +14,7 @@ use std::cmp::Reverse;
 use serde_json::{Value, json};
 
 use super::{
-    stand_ins::{self, Label},
+    stand_ins,
     view::{View, is_failure},
 };
 use crate::{Message, Part, error::Result};
@@ -105,23 +105,20 @@ impl<'a> Framer<'a> {
     /// follows or not. `None` if it does not show that name.
     pub fn after_calls(&self, turn: usize) -> Result<Option<String>> {
         let (view, messages) = (self.view, &self.view.request.messages);
-        let (mut own, name) = (
-            messages[turn].clone(),
-            Label::Call { message: 0 }.stand_in(),
-        );
+        let (mut own, name) = (messages[turn].clone(), "@call@");
         let calls = own
             .fields
             .get_mut("tool_calls")
             .and_then(Value::as_array_mut);
         if let Some(function) = calls.and_then(|calls| stand_ins::function(calls.last_mut()?)) {
-            function.insert("name".into(), name.clone().into());
+            function.insert("name".into(), name.into());
             function.insert("arguments".into(), json!({}));
         }
         let after_name = |last: usize| {
             let next = (turn + 1..=last).map(|index| view.message(index, &messages[index]));
             let probes = self.after_a_question([view.message(turn, &own)].into_iter().chain(next));
             let text = self.render(probes, false)?;
-            Result::<_>::Ok(text.and_then(|text| Some(text.split_once(&name)?.1.to_owned())))
+            Result::<_>::Ok(text.and_then(|text| Some(text.split_once(name)?.1.to_owned())))
         };
         let (alone, followed) = (
             after_name(turn)?,

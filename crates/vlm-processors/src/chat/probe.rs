@@ -21,24 +21,20 @@ impl View<'_> {
             given.push(label);
             label.stand_in()
         });
-        let needed_real_text = !self.try_stand_ins(variables, &mut shown)?;
-        if needed_real_text {
-            let real = self.render(self.variables(self.messages()))?;
-            self.probe_by_halves(all.clone(), real.text(), &mut shown)?;
-        }
-        // Some templates write the calls only of a message that has no content.
+        let mut has_rendered = self.try_stand_ins(variables, &mut shown)?;
+        // Some templates take or write calls only from a message that has no content.
         let hides_calls = |(message, own): (usize, &Message)| {
-            own.content.is_empty() && !own.is_blank() && !shown.has(Label::Call { message })
+            own.content.is_empty() && !own.is_blank() && !shown.has_calls_of(message)
         };
         if messages.iter().enumerate().any(hides_calls) {
-            self.try_stand_ins(self.with_texts(all, false, &mut stand_in), &mut shown)?;
+            let variables = self.with_texts(all.clone(), false, &mut stand_in);
+            has_rendered |= self.try_stand_ins(variables, &mut shown)?;
         }
-        Ok(Coverage::new(
-            self.request,
-            &given,
-            &shown,
-            needed_real_text,
-        ))
+        if !has_rendered {
+            let real = self.render(self.variables(self.messages()))?;
+            self.probe_by_halves(all, real.text(), &mut shown)?;
+        }
+        Ok(Coverage::new(self.request, &given, &shown, !has_rendered))
     }
 
     /// Narrows down the messages whose real text the template insists on. Of those, the texts
@@ -47,7 +43,7 @@ impl View<'_> {
         let (mut failed, mut retries) = (vec![all], 0);
         while let Some(range) = failed.pop() {
             if range.len() == 1 || retries >= MAX_RETRIES {
-                self.with_texts(range, true, &mut |label, text| {
+                self.with_texts(range, false, &mut |label, text| {
                     if real.contains(text.trim()) {
                         shown.insert(label);
                     }
@@ -58,7 +54,7 @@ impl View<'_> {
             let middle = range.start.midpoint(range.end);
             for half in [range.start..middle, middle..range.end] {
                 retries += 1;
-                let variables = self.with_texts(half.clone(), true, &mut stand_in);
+                let variables = self.with_texts(half.clone(), false, &mut stand_in);
                 if !self.try_stand_ins(variables, shown)? {
                     failed.push(half);
                 }

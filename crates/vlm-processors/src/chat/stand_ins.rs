@@ -3,8 +3,9 @@
 //! Looking in a prompt for the texts themselves would not do: a short one turns up by chance, and
 //! a template may rightly replace one, as Granite 4 does with its task tags.
 
-use std::{collections::HashSet, ops::Range};
+use std::{collections::HashSet, ops::Range, sync::LazyLock};
 
+use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::view::{REASONING_FIELDS, Variables, View};
@@ -23,11 +24,14 @@ pub(super) enum Label {
         message: usize,
         part: usize,
     },
+    /// A message's own field is number 0, and the pieces between `<think>` tags follow.
     Reasoning {
         message: usize,
+        number: usize,
     },
     Call {
         message: usize,
+        number: usize,
     },
     /// A key of a part that no template reads, so it shows only where the part is printed whole.
     WholePart {
@@ -45,8 +49,8 @@ impl Label {
     fn name(self) -> String {
         match self {
             Self::Text { message, part } => format!("0.{message}.{part}"),
-            Self::Reasoning { message } => format!("1.{message}"),
-            Self::Call { message } => format!("2.{message}"),
+            Self::Reasoning { message, number } => format!("1.{message}.{number}"),
+            Self::Call { message, number } => format!("2.{message}.{number}"),
             Self::WholePart { message } => format!("3.{message}"),
             Self::WholeMessage { message } => format!("4.{message}"),
             Self::Document(number) => format!("5.{number}"),
@@ -73,6 +77,10 @@ impl Shown {
         self.0.insert(label.name());
     }
 
+    pub fn has_calls_of(&self, message: usize) -> bool {
+        self.has(Label::Call { message, number: 0 })
+    }
+
     pub fn has(&self, label: Label) -> bool {
         self.0.contains(&label.name())
     }
@@ -80,7 +88,8 @@ impl Shown {
 
 impl View<'_> {
     /// The template's variables, with what `replace` gives for each text in the messages of `range`.
-    /// The tools and the documents count as one more message. With `fill`, an empty message has a text.
+    /// The tools and the documents count as one more message. A blank message gets a text, and with
+    /// `fill` so does one that has only calls.
     pub(super) fn with_texts(
         &self,
         range: Range<usize>,
@@ -109,37 +118,38 @@ impl View<'_> {
     }
 }
 
-/// A message with other texts, another name for its first call, and with `labels` other reasoning.
+/// A message with other texts, other names for its calls, and with `labels` other reasoning.
 fn replaced(message: usize, own: &Message, fill: bool, labels: bool, replace: Replace) -> Message {
-    let filler = (fill && own.content.is_empty()).then(|| Part::text(""));
+    let filler = (own.is_blank() || fill && own.content.is_empty()).then(|| Part::text(""));
+    let (is_learnt, mut number) = (labels && own.is_assistant(), 0);
     let part = |(part, content): (usize, &Part)| {
         let Part::Text(text) = content else {
             return content.clone();
         };
-        let (text_label, thought_label) =
-            (Label::Text { message, part }, Label::Reasoning { message });
-        Part::Text(match split_reasoning(text) {
-            Some((thought, answer)) if labels && own.is_assistant() => format!(
-                "<think>\n{}\n</think>\n\n{}",
-                replace(thought_label, thought),
-                replace(text_label, answer)
-            ),
-            _ => replace(text_label, text),
-        })
+        let (mut new, mut answer) = (String::new(), text.as_str());
+        for (thought, tag) in thoughts(text).filter(|_| is_learnt) {
+            number += 1;
+            if !thought.trim().is_empty() {
+                new += &replace(Label::Reasoning { message, number }, thought);
+            }
+            new += tag;
+            answer = &answer[thought.len() + tag.len()..];
+        }
+        Part::Text(new + &replace(Label::Text { message, part }, answer))
     };
     let content = own.content.iter().chain(&filler).enumerate().map(part);
     let mut new = Message::new(&own.role, content);
     new.fields = own.fields.clone();
-    let first_call = (new.fields.get_mut("tool_calls")).and_then(|calls| calls.get_mut(0));
-    replace_in(first_call.and_then(name), Label::Call { message }, replace);
-    if labels && own.is_assistant() {
-        for key in REASONING_FIELDS {
-            replace_in(
-                new.fields.get_mut(key),
-                Label::Reasoning { message },
-                replace,
-            );
-        }
+    let calls = new
+        .fields
+        .get_mut("tool_calls")
+        .and_then(Value::as_array_mut);
+    for (number, call) in calls.into_iter().flatten().enumerate() {
+        replace_in(name(call), Label::Call { message, number }, replace);
+    }
+    for key in REASONING_FIELDS.into_iter().filter(|_| is_learnt) {
+        let label = Label::Reasoning { message, number: 0 };
+        replace_in(new.fields.get_mut(key), label, replace);
     }
     new
 }
@@ -152,16 +162,19 @@ fn replace_in(value: Option<&mut Value>, label: Label, replace: Replace) {
     }
 }
 
-/// The reasoning that opens a text, and the answer after it.
-fn split_reasoning(text: &str) -> Option<(&str, &str)> {
-    let (thought, answer) = text.split_once("</think>")?;
-    let thought = thought.trim().trim_start_matches("<think>");
-    (!thought.is_empty()).then_some((thought, answer))
-}
-
-/// Whether `text` of `message` holds reasoning, which a template may cut off.
-pub(super) fn inline_reasoning(message: &Message, text: &str) -> bool {
-    message.is_assistant() && split_reasoning(text).is_some()
+/// What comes before each tag of a text, through its last `</think>`, with that tag. A template may
+/// cut off any of these pieces.
+pub(super) fn thoughts(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    static TAG: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("</?think>").expect("a valid pattern"));
+    let reasoning = text
+        .rfind("</think>")
+        .map(|at| &text[..at + "</think>".len()]);
+    let pieces = |text| {
+        TAG.split(text)
+            .zip(TAG.find_iter(text).map(|tag| tag.as_str()))
+    };
+    reasoning.into_iter().flat_map(pieces)
 }
 
 /// A tool or a call without OpenAI's wrapping.

@@ -6,7 +6,7 @@ use text_encoder::Prompt;
 
 use super::{Chat, turns::Finder};
 use crate::{
-    Notice,
+    Message, Notice,
     error::{Error, Result},
 };
 
@@ -43,14 +43,21 @@ impl Chat<'_> {
         if marked.is_some() && !finder.has_closer() {
             targets.notices.extend(turns.iter().map(unclosed));
         } else {
-            for (turn, message) in finder.find_all()?.into_iter().zip(&turns) {
-                targets
-                    .notices
-                    .extend(turn.closer.is_none().then(|| unclosed(message)));
-                targets
-                    .ranges
-                    .extend(marked.is_none().then_some(turn.words));
-                targets.ranges.extend(turn.closer);
+            let found = finder.find_all()?;
+            for (number, (turn, &message)) in found.iter().zip(&turns).enumerate() {
+                let mut notices = Vec::from_iter(turn.closer.is_none().then(|| unclosed(&message)));
+                if marked.is_none() {
+                    let next = found
+                        .get(number + 1)
+                        .map_or(prompt.text().len(), |it| it.words.start);
+                    let [words, gap] =
+                        [turn.words.clone(), turn.words.end..next].map(|it| &prompt.text()[it]);
+                    let is_apart = stands_apart(&messages[message], words, gap);
+                    notices.extend(is_apart.then_some(Notice::TextNotLearnt { message }));
+                    targets.ranges.push(turn.words.clone());
+                }
+                targets.notices.extend(notices);
+                targets.ranges.extend(turn.closer.clone());
             }
         }
         targets.ranges.extend(marked.into_iter().flatten());
@@ -67,4 +74,10 @@ impl Chat<'_> {
         let marked = view.render_marking(view.variables(view.messages()), true)?;
         Ok((marked.text() == prompt.text()).then(|| marked.generated().into()))
     }
+}
+
+/// Whether the text beside a turn's calls is not among its `words`, but in the `gap` after them.
+fn stands_apart(message: &Message, words: &str, gap: &str) -> bool {
+    let is_apart = |text: &str| !words.contains(text) && gap.contains(text);
+    !message.calls().is_empty() && message.texts().map(str::trim).any(is_apart)
 }

@@ -43,6 +43,17 @@ impl Templates {
     /// One for all requests, given by its source or by the model's name for it.
     pub fn one(source_or_name: &str, model: &Model) -> Result<Self> {
         let named = model.templates.get(source_or_name);
+        let has_names = model.templates.keys().any(|name| name != DEFAULT);
+        if has_names && named.is_none() && !source_or_name.contains('{') {
+            let problem = format!(
+                "{source_or_name:.60} is neither Jinja nor one of {}",
+                names(model)
+            );
+            return Err(Error::Option {
+                name: "chat_template",
+                problem,
+            });
+        }
         let source = named.map_or(source_or_name, String::as_str);
         Ok(Self {
             default: Some(Template::new(source, model)?),
@@ -60,13 +71,14 @@ impl Templates {
             None => Err(Error::Setting {
                 path: model.folder.clone(),
                 key: "chat_template".into(),
-                problem: format!(
-                    "has no default; choose one of {}",
-                    Vec::from_iter(model.templates.keys().cloned()).join(", ")
-                ),
+                problem: format!("has no default; choose one of {}", names(model)),
             }),
         }
     }
+}
+
+fn names(model: &Model) -> String {
+    Vec::from_iter(model.templates.keys().cloned()).join(", ")
 }
 
 #[derive(Debug)]

@@ -105,13 +105,20 @@ impl<'a> Finder<'a> {
             (_, None) => None,
         };
         let is_last = number + 1 == self.turns.len();
-        Ok(start.and_then(|start| {
-            let end = self.end(start, message, after.as_deref(), closing.as_ref(), is_last)?;
-            Some(Turn {
-                words: start..end,
-                closer: closing.map(|closing| end + closing.lead.len()..end + closing.len()),
-            })
-        }))
+        let (after, closing) = (after.as_deref(), closing.as_ref());
+        let words =
+            start.and_then(|start| Some(start..self.end(start, message, after, closing, is_last)?));
+        let Some(words) = words else { return Ok(None) };
+        // If the template leaves this turn open, what was found is the end of a later message.
+        let is_followed =
+            message.calls().is_empty() && self.turns[number] + 1 < self.messages.len();
+        if let Some(after) = after.filter(|_| is_followed)
+            && self.start(words.end, after)?.is_none()
+        {
+            return Ok(None);
+        }
+        let closer = closing.map(|it| words.end + it.lead.len()..words.end + it.len());
+        Ok(Some(Turn { words, closer }))
     }
 
     /// Where the prompt leaves the frame that starts at `from`, if that is within the turn's header.

@@ -36,9 +36,13 @@ pub(super) fn part<V: Input>(part: &mut Object<V>, number: usize) -> Result<Imag
         max: bound("max_pixels")?,
     };
     // Hugging Face `datasets` keeps an image's bytes beside the name that its file once had.
+    let is_named = KEYS.iter().any(|key| part.has(key));
     if let Some(bytes) = part.filled("bytes")? {
-        let source = source(bytes, true, number)?;
-        return Ok(ImagePart { source, pixels });
+        let may_be_a_size = is_named && matches!(bytes.node, Node::Other(_));
+        match source(bytes, true, number) {
+            Err(_) if may_be_a_size => {}
+            source => return source.map(|source| ImagePart { source, pixels }),
+        }
     }
     let second = |first: &str| format!("is a second picture beside {first}");
     let source = match part.one_of(&KEYS, second)? {

@@ -37,6 +37,7 @@ fn every_way_to_give_an_image_is_the_same() {
         json!({"type": "image_url", "image_url": data}),
         json!({"type": "input_image", "image_url": data}),
         json!({"type": "image", "value": "wide.png"}),
+        json!({"type": "image", "path": "wide.png", "bytes": 1234}),
         json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": base64}}),
         json!({"type": "image", "source": {"type": "url", "url": "wide.png"}}),
         json!({"type": "image_url", "image_url": {"url": data, "detail": "auto"}}),

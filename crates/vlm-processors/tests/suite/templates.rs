@@ -1,7 +1,7 @@
 //! What a template does not show is never lost without a word.
 
 use serde_json::{Value, json};
-use vlm_processors::{Error, Notice};
+use vlm_processors::{Error, Message, Notice, Request};
 
 use crate::{processor, request};
 
@@ -92,6 +92,59 @@ fn a_template_that_takes_no_stand_in_is_still_checked() {
     );
     assert!(
         matches!(&found, Err(Error::LeftOut { at, .. }) if at == "messages[1]"),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn every_call_and_every_piece_of_reasoning_is_looked_for() {
+    let calls = ["zoom", "pan"].map(|name| json!({"function": {"name": name}}));
+    let chat = answered(json!({"role": "assistant", "tool_calls": calls}));
+    let first = "{{ m.tool_calls[0] | tojson if m.tool_calls else m.content }}";
+    assert_eq!(
+        notices(first, false, chat).unwrap(),
+        [Notice::ToolCallsIgnored { message: 1 }]
+    );
+
+    let chat = answered(json!({"role": "assistant", "content": "Well. <think>Hm</think>a"}));
+    let from_the_tag = "{{ m.content.split('<think>')[-1] }}";
+    assert_eq!(
+        notices(from_the_tag, true, chat).unwrap(),
+        [Notice::ReasoningIgnored { message: 1 }]
+    );
+}
+
+#[test]
+fn text_that_is_written_outside_its_turn_gets_a_notice() {
+    let call = json!({"function": {"name": "zoom"}});
+    let mut chat = answered(json!({"role": "assistant", "content": "Wait", "tool_calls": [call]}));
+    let body =
+        "{% if m.tool_calls %}{{ m.tool_calls | tojson }}<|im_end|>{% endif %}{{ m.content }}";
+    chat["messages"].as_array_mut().unwrap().extend([
+        json!({"role": "tool", "content": "Done"}),
+        json!({"role": "assistant", "content": "Yes"}),
+    ]);
+    assert_eq!(
+        notices(body, true, chat).unwrap(),
+        [Notice::TextNotLearnt { message: 1 }]
+    );
+}
+
+#[test]
+fn a_turn_that_is_left_open_does_not_take_in_the_next_message() {
+    let template = "{% for m in messages %}<|im_start|>{{ m.role }}\
+        {{ m.content + '<|im_end|>' if m.content }}{% endfor %}";
+    let turns = [
+        ("user", "a"),
+        ("assistant", ""),
+        ("user", "b"),
+        ("assistant", "c"),
+    ];
+    let chat = Request::new(turns.map(|(role, text)| Message::text(role, text)));
+    let processor = processor("text/qwen", |options| options.labels = true);
+    let found = processor.with_template(template).unwrap().plan(&[chat]);
+    assert!(
+        matches!(found, Err(Error::TurnNotFound { message: 1 })),
         "{found:?}"
     );
 }

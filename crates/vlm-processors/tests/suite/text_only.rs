@@ -58,6 +58,11 @@ fn named_templates_without_a_default_are_listed() {
     let edits = json!({"tokenizer_config.json": {"chat_template": named}});
     let processor = load(files("text/qwen", &edits)).unwrap();
     assert_refused(
+        processor.with_template("ragg"),
+        ErrorKind::Option,
+        &["one of rag"],
+    );
+    assert_refused(
         processor.render(&ask("Hi")),
         ErrorKind::Model,
         &["choose one of rag"],
