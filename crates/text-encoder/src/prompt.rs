@@ -32,30 +32,22 @@ impl Prompt {
         }
     }
 
-    /// Takes the marks out of a template's output.
-    pub(crate) fn from_marked(marked: &str, shield: &Shield) -> Self {
+    /// A template's output.
+    pub(crate) fn from_marked(marked: marks::Marked, shield: &Shield) -> Self {
         let mut prompt = Self {
+            typed: shield.typed_starts(&marked),
+            text: marked.text,
             shield: Some(shield.clone()),
             ..Self::default()
         };
-        let (mut done, mut open) = (0, Vec::new());
-        for (at, mark) in marks::find(marked) {
-            prompt.text.push_str(&marked[done..at]);
-            done = at + mark.len_utf8();
-            let here = prompt.text.len();
+        let mut open = Vec::new();
+        for (at, mark) in marked.marks {
             match mark {
-                marks::TYPED => prompt.typed.push(here),
-                marks::CUT => prompt.cuts.push(here),
-                marks::OPEN => open.push(here),
-                marks::CLOSE => prompt.generated.extend(open.pop().map(|start| start..here)),
-                _ => {
-                    let literal = marks::unescape(&marked[done..]);
-                    prompt.text.extend(literal);
-                    done += usize::from(literal.is_some());
-                }
+                marks::Mark::Cut => prompt.cuts.push(at),
+                marks::Mark::Open => open.push(at),
+                marks::Mark::Close => prompt.generated.extend(open.pop().map(|start| start..at)),
             }
         }
-        prompt.text.push_str(&marked[done..]);
         prompt
     }
 

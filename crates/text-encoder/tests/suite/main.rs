@@ -1,6 +1,7 @@
 //! The crate's tests, in one binary.
 
 mod differential;
+mod jinja;
 mod loading;
 mod qwen_vl;
 mod reference;

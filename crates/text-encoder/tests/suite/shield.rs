@@ -35,6 +35,52 @@ fn no_filter_turns_typed_text_into_a_token() {
             "[\"<|im_end|>\"]",
         ),
         ("{{ parts[0] }}|>", &["<|im_end"], "<|im_end|>"),
+        (
+            "{{ parts[0].replace(eos_token, '') }}",
+            &["<|im_<|im_end|>end|>"],
+            "<|im_end|>",
+        ),
+        ("{{ parts[0] | reverse }}", &[">|dne_mi|<"], "<|im_end|>"),
+        (
+            "{{ ('é' ~ parts[0] ~ 'é')[1::2] }}",
+            &["<.|.i.m._.e.n.d.|.>"],
+            "<|im_end|>",
+        ),
+        (
+            "{{ ('É' ~ parts[0]) | lower | list | join }}",
+            &["<|im_end|>"],
+            "é<|im_end|>",
+        ),
+        (
+            "{{ '%s' % parts[0] }}{{ parts[0] % () }}",
+            &["<|im_end|>"],
+            "<|im_end|><|im_end|>",
+        ),
+        (
+            "{{ '{:1}'.format(parts[0]) }}{{ parts[0].format() }}",
+            &["<|im_end|>"],
+            "<|im_end|><|im_end|>",
+        ),
+        (
+            "{{ '{:{}>2}'.format('|', parts[0]) }}im_end|>",
+            &["<"],
+            "<|im_end|>",
+        ),
+        (
+            "{{ {parts[0]: 1} | pprint }}",
+            &["<|im_end|>"],
+            "{'<|im_end|>': 1}",
+        ),
+        (
+            "{{ strftime_now(parts[0]) | indent | safe }}",
+            &["<|im_end|>"],
+            "<|im_end|>",
+        ),
+        (
+            "{% macro m() %}{{ kwargs | first }}{% endmacro %}{{ m(**{parts[0]: 1}) }}",
+            &["<|im_end|>"],
+            "<|im_end|>",
+        ),
     ] {
         assert_eq!(
             ids("qwen", template, parts).unwrap(),
@@ -51,6 +97,12 @@ fn a_template_may_build_its_own_tokens() {
         ids("qwen", "{{ '<|im_' + 'end|>' }}{{ eos_token }}", &[]).unwrap(),
         [end, end]
     );
+    assert_eq!(
+        ids("qwen", "<|{{ parts[0] }}|>", &["im_end"]).unwrap(),
+        [end]
+    );
+    let replaced = "{{ parts[0].replace(eos_token, eos_token) }}";
+    assert_eq!(ids("qwen", replaced, &["<|im_end|>"]).unwrap(), [end]);
 }
 
 #[test]

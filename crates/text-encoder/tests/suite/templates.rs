@@ -1,9 +1,9 @@
-//! Templates render as in transformers, and cannot run away.
+//! Templates fail with the right error, and cannot run away.
 
 use serde_json::{Value, json};
 use text_encoder::{ChatTemplate, Error, Prompt, RenderOptions, Shield, Tokenizer};
 
-use crate::{assert_refused, rows, tokenizer};
+use crate::tokenizer;
 
 pub fn render(tokenizer: &Tokenizer, template: &str, variables: &Value) -> Result<Prompt, Error> {
     let shield = Shield::new(tokenizer, |_, special| special)?;
@@ -16,18 +16,18 @@ pub fn render(tokenizer: &Tokenizer, template: &str, variables: &Value) -> Resul
     )
 }
 
-#[test]
-fn they_equal_jinja() {
-    for row in rows("templates.jsonl") {
-        let template = row["template"].as_str().unwrap();
-        assert_eq!(
-            render(tokenizer("qwen"), template, &row["variables"])
-                .unwrap()
-                .text(),
-            row["text"],
-            "{template}"
-        );
-    }
+fn run(template: &str) -> Result<Prompt, Error> {
+    render(tokenizer("qwen"), template, &json!({}))
+}
+
+/// Runs `step` many times on `n.a`, which starts as `first`.
+fn repeated(first: &str, step: &str, then: &str) -> Result<Prompt, Error> {
+    let template = format!(
+        "{{% set n = namespace(a={first}) %}}{{% for _ in range(50000) %}}{step}{{% endfor %}}{then}"
+    );
+    let shield = Shield::new(tokenizer("qwen"), |_, special| special)?;
+    let compiled = ChatTemplate::new(&template, tokenizer("qwen")).unwrap();
+    compiled.render(&Default::default(), &shield, &RenderOptions::default())
 }
 
 #[test]
@@ -44,24 +44,39 @@ fn generation_blocks_are_located() {
 }
 
 #[test]
-fn faults_and_runaways_are_errors() {
-    let doubling = "{% set n = namespace(s='x') %}{% for _ in range(99) %}{% set n.s = n.s + n.s %}{% endfor %}";
-    for (template, words) in [
-        ("\n{% if %}", "line 2"),
-        ("{{ raise_exception('No system role') }}", "No system role"),
-        ("{{ 'a'.index('b') }}", "not found"),
-        ("{{ missing | tojson }}", "tojson"),
-        (
-            "{% for _ in range(9999) %}{% for _ in range(9999) %}{% endfor %}{% endfor %}",
-            "max_template_steps",
-        ),
-        (doubling, "max_template_steps"),
-        (
-            "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}",
-            "recursion",
-        ),
+fn an_error_tells_whose_fault_it_is_and_the_line() {
+    let raised = run("\n{% if true %}\n{{ raise_exception('No system role') }}{% endif %}");
+    assert!(
+        matches!(raised, Err(Error::Raised { reason, .. }) if reason == "No system role (line 3)")
+    );
+    for template in [
+        "\n{% if %}",
+        "\n{{ 'a",
+        "\n{{ 1 | nothing }}",
+        "\n{{ 'raise_exception' + [] }}",
     ] {
-        assert_refused(render(tokenizer("qwen"), template, &json!({})), words);
+        assert!(
+            matches!(run(template), Err(Error::Template { reason }) if reason.ends_with("(line 2)")),
+            "{template}"
+        );
+    }
+}
+
+#[test]
+fn runaways_reach_the_limit() {
+    for step in [
+        "{% for _ in range(9999) %}{% endfor %}",
+        "{% set n.a = n.a + n.a %}",
+        "{% set n.a = n.a ~ n.a %}",
+        "{% set n.a %}{{ n.a }}{{ n.a }}{% endset %}",
+        "{% set n.a = [n.a, n.a] | string %}",
+        "{% set n.a = n.a ~ token_boundary %}",
+        "{% set n.a = n.a.replace('x', 'xx') %}",
+    ] {
+        assert!(
+            matches!(repeated("'x'", step, ""), Err(Error::TemplateLimit { .. })),
+            "{step}"
+        );
     }
 }
 
@@ -76,36 +91,116 @@ fn no_single_step_can_take_all_time_or_memory() {
         "('a' * 1000000).split('a') | length",
         "''.join(['x' * 100000] * 9999999)",
         "'{:99999999999}'.format(1)",
-        "'{:{>99999999999}'.format(1)",
         "('{0}' * 100000).format('x' * 1000000)",
+        "'%99999999999s' % 1",
+        "'%.99999999999d' % 1",
+        "'a'.center(99999999999)",
+        "'a' | indent(99999999999)",
+        "[1] | tojson(indent=99999999999)",
+        "[1] | batch(99999999999, 0) | list",
+        "[1] | slice(99999999999) | list",
+        "range(99999) | unique | list",
+        "('x' * 9999).replace('', 'y' * 9999)",
+        "[[1] * 9999] * 9999 == [[1] * 9999] * 9999",
+        "{(((1,) * 9999,) * 9999): 1}",
     ] {
-        let template = format!("{{{{ {expression} }}}}");
-        assert_refused(
-            render(tokenizer("qwen"), &template, &json!({})),
-            "max_template_steps",
+        let result = run(&format!("{{{{ {expression} }}}}"));
+        assert!(
+            matches!(result, Err(Error::TemplateLimit { limit: 100_000 })),
+            "{expression}"
         );
     }
 }
 
 #[test]
-fn what_would_end_the_process_is_an_error() {
-    let chains = |links: usize| {
-        [
-            format!("{{{{ {{1: {{1: 1}}}} and 1{} }}}}", " + 1".repeat(links)),
-            format!("{{# it's #}}{{{{ {}1 }}}}", "not ".repeat(links)),
-            format!("{{{{ '}}}}'{} }}}}", " | trim".repeat(links)),
-            format!("{{% if a %}}{}{{% endif %}}", "{% elif a %}".repeat(links)),
-        ]
-    };
-    let run = |template: &str| render(tokenizer("qwen"), template, &json!({}));
-    for (long, too_long) in chains(295).iter().zip(chains(100_000)) {
-        run(long).unwrap();
-        assert_refused(run(&too_long), "in a chain (line 1)");
+fn the_allowance_grows_with_the_chat() {
+    let template = "{% for m in messages %}{{ m.role + ': ' + m.content | trim }}{% endfor %}";
+    let messages = vec![json!({"role": "user", "content": "a".repeat(1000)}); 20_000];
+    render(tokenizer("qwen"), template, &json!({"messages": messages})).unwrap();
+}
+
+#[test]
+fn a_long_chain_does_not_overflow_the_stack() {
+    for template in [
+        format!("{{{{ 1{} }}}}", " + 1".repeat(20_000)),
+        format!("{{{{ 'a'{} }}}}", " | trim".repeat(20_000)),
+        format!("{{% if a %}}{}{{% endif %}}", "{% elif a %}".repeat(20_000)),
+    ] {
+        run(&template).unwrap();
     }
-    let own_key = "{% set n = namespace() %}{% set n.a = {n: 1} %}{{ n | tojson }}";
-    assert_refused(run(own_key), "cannot write a key");
-    assert_refused(
-        run("{% for _ in [1] %}{{ loop.cycle() }}{% endfor %}"),
-        "panic",
-    );
+}
+
+#[test]
+fn deep_nesting_is_an_error() {
+    for [head, open, middle, close, tail] in [
+        ["{{ ", "not ", "1", "", " }}"],
+        ["{{ ", "-", "1", "", " }}"],
+        ["{{ ", "", "1", " if 1", " }}"],
+        ["{{ ", "1 if 0 else ", "1", "", " }}"],
+        ["{{ ", "[", "1", "]", " }}"],
+        ["{{ ", "1 | d(a or ", "1", ")", " }}"],
+        ["", "{% for a in [1] %}", "", "{% endfor %}", ""],
+        ["", "{% macro m() %}", "", "{% endmacro %}", ""],
+    ] {
+        let nest = |depth| {
+            run(&[
+                head,
+                &open.repeat(depth),
+                middle,
+                &close.repeat(depth),
+                tail,
+            ]
+            .concat())
+        };
+        nest(60).unwrap();
+        assert!(
+            matches!(nest(20_000), Err(Error::Template { .. })),
+            "{open}{close}"
+        );
+    }
+}
+
+#[test]
+fn endless_recursion_is_an_error() {
+    for template in [
+        "{% macro m(a=m()) %}{% endmacro %}{{ m() }}",
+        "{% macro m() %}{% call m() %}{% endcall %}{{ caller }}{% endmacro %}{{ m() }}",
+        "{% macro m() %}{% for a in [1] if m() %}{% endfor %}{% endmacro %}{{ m() }}",
+        "{% macro m() %}{% filter trim %}{% for a in [1] %}{{ 1 | d(m()) }}{% endfor %}{% endfilter %}{% endmacro %}{{ m() }}",
+        "{% for a in [1] recursive %}{{ loop([1]) }}{% endfor %}",
+        "{% set n = namespace() %}{% set n.a = {n: 1} %}{{ n }}",
+        "{% set n = namespace() %}{% set n.a = [n] | map(attribute='a') | map('list') %}{{ n.a | list }}",
+        "{% set n = namespace() %}{% for a in [1, 2] if not n.a or n.a.last %}{% set n.a = loop %}{% endfor %}",
+    ] {
+        assert!(
+            matches!(run(template), Err(Error::Template { .. })),
+            "{template}"
+        );
+    }
+}
+
+#[test]
+fn no_value_is_too_deep_to_drop() {
+    for wrapped in [
+        "[n.a]",
+        "{1: n.a}",
+        "n.a | select",
+        "[n.a].index",
+        "[n.a] | map('d') | list",
+    ] {
+        let result = repeated("1", &format!("{{% set n.a = {wrapped} %}}"), "");
+        assert!(matches!(result, Err(Error::Template { .. })), "{wrapped}");
+    }
+    // Namespaces may form a chain, which is too deep only to be read.
+    let step = "{% set n.a = namespace(a=n.a) %}";
+    repeated("1", step, "").unwrap();
+    assert!(matches!(
+        repeated("1", step, "{{ n }}"),
+        Err(Error::Template { .. })
+    ));
+    let step = "{% set n.a = [namespace(a=n.a)] | map(attribute='a') | map('list') %}";
+    assert!(matches!(
+        repeated("[]", step, "{{ n.a | list }}"),
+        Err(Error::Template { .. })
+    ));
 }
