@@ -1,5 +1,7 @@
 //! Templates fail with the right error, and cannot run away.
 
+use std::ops::Range;
+
 use serde_json::{Value, json};
 use text_encoder::{ChatTemplate, Error, Prompt, RenderOptions, Shield, Tokenizer};
 
@@ -41,6 +43,29 @@ fn generation_blocks_are_located() {
         .map(|range| &prompt.text()[range.clone()])
         .collect();
     assert_eq!(blocks, ["<|im_end|>", "d"]);
+}
+
+#[test]
+fn a_generation_block_survives_trimming() {
+    let template = "a{% filter trim %} {% generation %} b {% endgeneration %} {% endfilter %}c";
+    let prompt = run(template).unwrap();
+    assert_eq!(
+        (prompt.text(), prompt.generated()),
+        ("abc", &[Range { start: 1, end: 2 }][..])
+    );
+}
+
+#[test]
+fn a_boundary_cuts_the_tokens_and_not_the_text() {
+    let ids = |template| {
+        tokenizer("qwen")
+            .prompt_ids(&run(template).unwrap(), false)
+            .unwrap()
+    };
+    let cut = "{{ (' PIC' + token_boundary + 'TURE') | lower }}";
+    assert_eq!(run(cut).unwrap().text(), " picture");
+    assert_eq!(ids(cut), [ids(" pic"), ids("ture")].concat());
+    assert_ne!(ids(cut), ids(" picture"));
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn kept<'a>(items: Items<'a>, mut keeps: impl FnMut(&Value<'a>) -> Result<bool> 
 }
 
 pub fn map<'a>(value: Value<'a>, mut arguments: Arguments<'a>, apply: Apply) -> Result<Value<'a>> {
-    Value::generator(arguments.depth_with(&value), move || {
+    Value::generator(arguments.budget, arguments.depth_with(&value), move || {
         let budget = arguments.budget;
         if !value.is_true() {
             return Value::MISSING.iter(budget);
@@ -71,7 +71,7 @@ pub fn select<'a>(
     wanted: bool,
     by_attribute: bool,
 ) -> Result<Value<'a>> {
-    Value::generator(arguments.depth_with(&value), move || {
+    Value::generator(arguments.budget, arguments.depth_with(&value), move || {
         let budget = arguments.budget;
         if !value.is_true() {
             return Value::MISSING.iter(budget);
@@ -94,7 +94,7 @@ pub fn select<'a>(
 pub fn unique<'a>(value: Value<'a>, arguments: Arguments<'a>) -> Result<Value<'a>> {
     let (budget, depth) = (arguments.budget, arguments.depth_with(&value));
     let [case_sensitive, attribute] = arguments.optional(["case_sensitive", "attribute"])?;
-    Value::generator(depth, move || {
+    Value::generator(budget, depth, move || {
         let (key, mut seen) = (
             Key::new(budget, attribute)?.cased(&case_sensitive),
             Entries::default(),
@@ -109,7 +109,7 @@ pub fn unique<'a>(value: Value<'a>, arguments: Arguments<'a>) -> Result<Value<'a
 }
 
 pub fn items<'a>(budget: &'a Budget, value: Value<'a>) -> Result<Value<'a>> {
-    Value::generator(value.depth(), move || match value {
+    Value::generator(budget, value.depth(), move || match value {
         Value::Undefined(_) => value.iter(budget),
         Value::Dict(dict) => Ok(Box::new(
             (0..dict.entries.len()).map(move |at| Value::pair(dict.entries[at].clone())),
@@ -126,14 +126,16 @@ pub fn reverse<'a>(budget: &'a Budget, value: Value<'a>) -> Result<Value<'a>> {
     items.reverse();
     match value {
         Value::Generator(_) => Value::list(items),
-        _ => Value::generator(value.depth(), || Ok(Box::new(items.into_iter().map(Ok)))),
+        _ => Value::generator(budget, value.depth(), || {
+            Ok(Box::new(items.into_iter().map(Ok)))
+        }),
     }
 }
 
 pub fn batch<'a>(value: Value<'a>, arguments: Arguments<'a>) -> Result<Value<'a>> {
     let (budget, depth) = (arguments.budget, arguments.depth_with(&value));
     let ([size], [fill]) = arguments.bind(["linecount"], ["fill_with"])?;
-    Value::generator(depth, move || {
+    Value::generator(budget, depth, move || {
         let (mut items, fill, mut row) = (value.iter(budget)?, given(fill), Vec::new());
         let mut next = move || {
             for item in &mut items {
@@ -157,7 +159,7 @@ pub fn batch<'a>(value: Value<'a>, arguments: Arguments<'a>) -> Result<Value<'a>
 pub fn slice<'a>(value: Value<'a>, arguments: Arguments<'a>) -> Result<Value<'a>> {
     let (budget, depth) = (arguments.budget, arguments.depth_with(&value));
     let ([count], [fill]) = arguments.bind(["slices"], ["fill_with"])?;
-    Value::generator(depth, move || {
+    Value::generator(budget, depth, move || {
         if count.int()? == 0 {
             return broken("division by zero");
         }

@@ -21,9 +21,19 @@ use super::{
 
 type Filter = for<'a> fn(Value<'a>, Arguments<'a>) -> Result<Value<'a>>;
 
+const UNSUPPORTED_FILTERS: [&str; 7] = [
+    "filesizeformat",
+    "random",
+    "striptags",
+    "urlencode",
+    "urlize",
+    "wordwrap",
+    "xmlattr",
+];
+
 pub(super) fn exists(routine: Routine, name: &str) -> bool {
     match routine {
-        Routine::Filter => filter(name).is_some(),
+        Routine::Filter => filter(name).is_some() || UNSUPPORTED_FILTERS.contains(&name),
         Routine::Test => tests::find(name).is_some() || matches!(name, "filter" | "test"),
     }
 }
@@ -49,7 +59,10 @@ pub(super) fn apply<'a>(
             tests::find(name).map(|test| test.run(value, arguments).map(Value::Bool))
         }
     };
-    applied.unwrap_or_else(|| broken(format!("there is no filter or test named `{name}`")))
+    applied.unwrap_or_else(|| match exists(routine, name) {
+        true => unsupported(format!("the filter `{name}`")),
+        false => broken(format!("there is no filter or test named `{name}`")),
+    })
 }
 
 /// A filter without parameters.
@@ -111,8 +124,7 @@ fn filter(name: &str) -> Option<Filter> {
         "unique" => generators::unique,
         "upper" => |value, arguments| call_on_str(value, "upper", arguments),
         "wordcount" => plain!(|budget, value| strings::wordcount(budget, &value)),
-        "filesizeformat" | "random" | "striptags" | "urlencode" | "urlize" | "wordwrap"
-        | "xmlattr" => |_, _| unsupported("a filter on this line"),
+
         _ => return None,
     })
 }

@@ -90,6 +90,7 @@ pub fn round<'a>(value: Value<'a>, arguments: Arguments<'a>) -> Result<Value<'a>
     let budget = arguments.budget;
     let [precision, method] = arguments.optional(["precision", "method"])?;
     let precision = precision.unwrap_or(Value::Int(0));
+    budget.steps(float::STEPS)?;
     let direction = match &**method.unwrap_or(Value::str("common")).text()? {
         "common" => return half_to_even(&value, precision.int()?),
         "ceil" => f64::ceil,

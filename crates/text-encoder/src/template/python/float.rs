@@ -3,6 +3,9 @@
 use super::characters::{is_decimal, is_space};
 use crate::template::fault::{Result, unsupported};
 
+/// What writing a float to a set precision takes, which may need arithmetic on long integers.
+pub const STEPS: usize = 32;
+
 /// The shortest digits that read back, with an exponent below 1e-4 and from 1e16.
 pub fn repr(number: f64) -> String {
     let shortest = format!("{number:?}").to_ascii_lowercase();

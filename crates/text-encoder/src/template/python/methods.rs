@@ -3,7 +3,7 @@
 use super::{
     access::Span,
     arguments::Arguments,
-    compare::{equal, hashable, lookup},
+    compare::{self, equal, hashable, lookup},
     strings,
     value::{Dict, Kind, Seq, Value},
 };
@@ -43,7 +43,7 @@ fn of_dict<'a>(dict: &Dict<'a>, name: &str, arguments: Arguments<'a>) -> Result<
             Kind::View("dict_items"),
             entries.map(Value::pair).collect::<Result<_>>()?,
         ),
-        _ => Value::distinct(entries.collect()),
+        _ => compare::dict(budget, entries.collect()),
     }
 }
 

@@ -90,6 +90,7 @@ impl<'a> Field<'a> {
     /// A float in the style `e`, `f`, `g`, their capitals or `%`, or in none.
     pub fn float(&self, budget: &'a Budget, number: f64, style: Option<char>) -> Result<Text<'a>> {
         let precision = self.precision.unwrap_or(6);
+        budget.steps(float::STEPS + precision / 8)?;
         let digits = match style {
             _ if self.alternate => return unsupported("`#` with a float"),
             None if self.precision.is_none() => float::repr(number.abs()),

@@ -21,12 +21,16 @@ use crate::template::{
 pub fn call<'a>(this: &Value<'a>, name: &str, arguments: Arguments<'a>) -> Result<Value<'a>> {
     let (budget, text) = (arguments.budget, this.text()?);
     let is_markup = matches!(this, Value::Markup(_));
-    budget.bytes(text.len())?;
+    if !name.ends_with("with") {
+        budget.bytes(text.len())?;
+    }
     let part = |bytes| Ok(this.like(text.slice(budget, bytes)?));
     let parts =
         |kind, parts: Vec<_>| Value::seq(kind, parts.into_iter().map(part).collect::<Result<_>>()?);
     match name {
-        "strip" | "lstrip" | "rstrip" => part(strip(text, name, arguments)?),
+        "strip" | "lstrip" | "rstrip" => {
+            Ok(this.like(text.trimmed(budget, strip(text, name, arguments)?)?))
+        }
         "split" | "rsplit" => parts(Kind::List, split(text, name == "rsplit", arguments)?),
         "splitlines" => {
             let [keep_ends] = arguments.optional(["keepends"])?;
@@ -223,7 +227,7 @@ fn search<'a>(text: &Text<'a>, name: &str, arguments: Arguments<'a>) -> Result<V
     let (skipped, window) = if start.is_none() {
         (0, Some(&**text))
     } else {
-        let (len, first) = (text.chars().count(), start.as_ref().and_then(Value::as_int));
+        let (len, first) = (text.count(budget)?, start.as_ref().and_then(Value::as_int));
         let span = Span::new(
             len,
             &[start, stop, None].map(|bound| bound.unwrap_or(Value::None)),

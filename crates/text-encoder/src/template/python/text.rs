@@ -53,6 +53,18 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// A slice that keeps the marks of what it leaves out.
+    pub fn trimmed(&self, budget: &'a Budget, bytes: Range<usize>) -> Result<Self> {
+        if !matches!(self, Self::Built(built) if !built.marks.is_empty()) {
+            return self.slice(budget, bytes);
+        }
+        let mut at = 0;
+        self.rewritten(budget, |c, out| {
+            out.extend(bytes.contains(&at).then_some(c));
+            at += c.len_utf8();
+        })
+    }
+
     /// The string with each character replaced by what `rewrite` appends for it.
     pub fn rewritten(
         &self,
@@ -168,7 +180,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn finish(self) -> Result<Text<'a>> {
-        self.budget.steps(1)?;
+        self.budget.bytes(size_of::<Marked>() + 32)?;
         Ok(Text::Built(Rc::new(self.out)))
     }
 

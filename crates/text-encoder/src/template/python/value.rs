@@ -199,12 +199,14 @@ impl<'a> Value<'a> {
         })))
     }
 
-    /// A generator that calls `start` when its first item is wanted. `start` holds only `inputs`,
-    /// whose greatest depth is given.
+    /// A generator that calls `start` when its first item is wanted. `inputs` is the greatest depth
+    /// among the values that `start` holds.
     pub fn generator(
+        budget: &Budget,
         inputs: usize,
         start: impl FnOnce() -> Result<Items<'a>> + 'a,
     ) -> Result<Self> {
+        budget.steps(6)?;
         if inputs >= MAX_DEPTH {
             return broken(format!("a value nests more than {MAX_DEPTH} deep"));
         }

@@ -213,7 +213,7 @@ fn pass<'a>(arguments: &mut Arguments<'a>, passing: &'a Passing, value: Value<'a
         named,
     } = arguments;
     let mut name = |name: Text<'a>, value| {
-        budget.bytes(64 + named.len() * (4 + name.len() / 16))?;
+        budget.bytes(name.len() + named.len() * (4 + name.len() / 16))?;
         if named.iter().any(|(other, _)| **other == *name) {
             return broken(format!("the argument `{}` comes twice", &*name));
         }

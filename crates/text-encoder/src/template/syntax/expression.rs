@@ -1,5 +1,7 @@
 //! Parses expressions, from the loosest binding to the tightest.
 
+use std::collections::HashSet;
+
 use super::{
     cursor::Cursor,
     lexer::{Token, is_name},
@@ -201,8 +203,12 @@ fn arguments(cursor: &mut Cursor) -> Result<Vec<Argument>> {
         Ok(Argument(passing, expression(cursor)?))
     })?;
     let (mut named, mut starred, mut ended) = (false, false, false);
+    let mut names = HashSet::new();
     for Argument(passing, _) in &arguments {
         match passing {
+            Passing::Name(name) if !names.insert(name) => {
+                return broken(format!("the argument `{name}` comes twice"));
+            }
             Passing::Position if !(named || starred || ended) => {}
             Passing::Name(_) if !ended => named = true,
             Passing::Positions if !(starred || ended) => starred = true,

@@ -9,7 +9,7 @@ use super::tree::{
     Action, Argument, Block, Expr, For, Link, Macro, Place, Program, Routine, Statement, Target,
     Variable,
 };
-use crate::template::fault::{Result, broken};
+use crate::template::fault::{Result, broken, unsupported};
 
 pub fn resolve(statements: Vec<Statement>, exists: fn(Routine, &str) -> bool) -> Result<Program> {
     let mut resolver = Resolver {
@@ -26,6 +26,9 @@ pub fn resolve(statements: Vec<Statement>, exists: fn(Routine, &str) -> bool) ->
         ..Block::default()
     };
     let slots = resolver.frame(|resolver| resolver.block(&mut body, |_| Ok(())))?;
+    if resolver.outside.contains_key("self") {
+        return unsupported("`self`");
+    }
     let mut outside: Vec<_> = resolver.outside.into_iter().collect();
     outside.sort_unstable_by_key(|&(_, index)| index);
     Ok(Program {
