@@ -24,7 +24,9 @@ struct Guarded {
     /// Tells whether one starts at a given byte, in any letter case.
     texts: AhoCorasick,
     /// The bytes that they start with, in either case.
-    first_bytes: [bool; 256],
+    first_bytes: Vec<u8>,
+    /// The same as a lookup table.
+    is_first: [bool; 256],
 }
 
 impl Shield {
@@ -40,15 +42,18 @@ impl Shield {
             .ascii_case_insensitive(true)
             .start_kind(StartKind::Anchored)
             .build(tokens.iter().map(|token| &token.content));
-        let mut first_bytes = [false; 256];
+        let mut is_first = [false; 256];
         for byte in tokens.iter().flat_map(|token| token.content.bytes().next()) {
-            first_bytes[usize::from(byte.to_ascii_lowercase())] = true;
-            first_bytes[usize::from(byte.to_ascii_uppercase())] = true;
+            is_first[usize::from(byte.to_ascii_lowercase())] = true;
+            is_first[usize::from(byte.to_ascii_uppercase())] = true;
         }
         Ok(Self(Arc::new(Guarded {
             ids: tokens.iter().map(|token| token.id).collect(),
             texts: texts.map_err(Error::engine)?,
-            first_bytes,
+            first_bytes: (0..=u8::MAX)
+                .filter(|&byte| is_first[usize::from(byte)])
+                .collect(),
+            is_first,
         })))
     }
 
@@ -60,13 +65,29 @@ impl Shield {
     pub(crate) fn typed_starts(&self, Marked { text, typed, .. }: &Marked) -> Vec<usize> {
         let mut ends = Vec::new();
         for run in typed {
-            for (at, &byte) in run.clone().zip(&text.as_bytes()[run.clone()]) {
-                let from_here = || Input::new(text).range(at..).anchored(Anchored::Yes);
-                if self.0.first_bytes[usize::from(byte)] && self.0.texts.is_match(from_here()) {
+            let mut next = run.start;
+            while let Some(skipped) = self.first_candidate(&text.as_bytes()[next..run.end]) {
+                let at = next + skipped;
+                if self
+                    .0
+                    .texts
+                    .is_match(Input::new(text).range(at..).anchored(Anchored::Yes))
+                {
                     ends.extend(text[at..].chars().next().map(|c| at + c.len_utf8()));
                 }
+                next = at + 1;
             }
         }
         ends
+    }
+
+    fn first_candidate(&self, bytes: &[u8]) -> Option<usize> {
+        match self.0.first_bytes[..] {
+            [one] => memchr::memchr(one, bytes),
+            [one, two] => memchr::memchr2(one, two, bytes),
+            _ => bytes
+                .iter()
+                .position(|&byte| self.0.is_first[usize::from(byte)]),
+        }
     }
 }

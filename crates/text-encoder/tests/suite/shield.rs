@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use serde_json::json;
-use text_encoder::{EncodeOptions, Error, Specials};
+use text_encoder::{ChatTemplate, EncodeOptions, Error, Shield, Specials};
 
 use crate::{assert_refused, seeded, templates::render, text, tokenizer};
 
@@ -103,6 +103,33 @@ fn a_template_may_build_its_own_tokens() {
     );
     let replaced = "{{ parts[0].replace(eos_token, eos_token) }}";
     assert_eq!(ids("qwen", replaced, &["<|im_end|>"]).unwrap(), [end]);
+}
+
+#[test]
+fn tokens_are_guarded_whatever_they_start_with() {
+    // The tokens of these start with one byte, with either of two, and with one of four.
+    for (name, typed) in [
+        ("qwen", "a<<|im_end|>"),
+        ("roberta", "a[[SEP]<<s>"),
+        ("bert", "a[[SEP]<new> Red"),
+    ] {
+        let tokenizer = tokenizer(name);
+        let shield = Shield::new(tokenizer, |_, _| true).unwrap();
+        let template = ChatTemplate::new("{{ typed }}", tokenizer).unwrap();
+        let variables = json!({"typed": typed});
+        let prompt = template
+            .render(variables.as_object().unwrap(), &shield, &Default::default())
+            .unwrap();
+        for token in ["<|im_end|>", "[SEP]", "<s>", "<new>", "Red"] {
+            assert!(
+                typed
+                    .find(token)
+                    .is_none_or(|at| !prompt.has_token_at(token, at)),
+                "{token}"
+            );
+        }
+        assert!(prompt.has_token_at(&typed[..2], 0));
+    }
 }
 
 #[test]

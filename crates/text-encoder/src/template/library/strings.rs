@@ -10,7 +10,7 @@ use crate::template::{
         characters::{is_alphanumeric, is_space},
         repr,
         strings::{self, call_on_str},
-        text::Builder,
+        text::{Builder, Text},
         value::{Kind, Value},
     },
 };
@@ -79,9 +79,11 @@ pub fn indent<'a>(value: Value<'a>, arguments: Arguments<'a>) -> Result<Value<'a
         text @ Value::Str(_) => text,
         width => Operator::Multiply.apply(budget, Value::str(" "), &Value::Int(width.int()?))?,
     };
-    let mut text = Builder::starting_with(budget, value.text()?.clone())?;
-    text.push_str("\n")?;
-    let (text, mut out) = (text.finish()?, Builder::new(budget));
+    let text = value
+        .text()?
+        .clone()
+        .followed_by(budget, &Text::Own("\n"))?;
+    let mut out = Builder::new(budget);
     budget.scan(&text)?;
     for (index, line) in strings::lines(&text, false).enumerate() {
         out.push_str(if index > 0 { "\n" } else { "" })?;

@@ -30,16 +30,10 @@ impl Operator {
     ) -> Result<Value<'a>> {
         use Value::*;
         match (left, self, right) {
-            (Str(left), Self::Add, Str(right)) => {
-                let mut out = Builder::starting_with(budget, left)?;
-                out.push(right)?;
-                out.finish().map(Str)
-            }
-            (left @ (Str(_) | Markup(_)), Self::Add, Str(_) | Markup(_)) => {
-                let mut out = Builder::starting_with(budget, escape(budget, &left)?)?;
-                out.push(&escape(budget, right)?)?;
-                out.finish().map(Markup)
-            }
+            (Str(left), Self::Add, Str(right)) => left.followed_by(budget, right).map(Str),
+            (left @ (Str(_) | Markup(_)), Self::Add, Str(_) | Markup(_)) => escape(budget, &left)?
+                .followed_by(budget, &escape(budget, right)?)
+                .map(Markup),
             (Seq(left), Self::Add, Seq(right))
                 if left.is_list_or_tuple() && left.base() == right.base() =>
             {

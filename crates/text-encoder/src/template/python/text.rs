@@ -1,6 +1,7 @@
 //! Strings that know which of their characters came from the request.
 
 use std::{
+    mem,
     ops::{Deref, Range},
     rc::Rc,
 };
@@ -53,6 +54,25 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// Both strings as one. This one grows in place if nothing else holds it.
+    pub fn followed_by(mut self, budget: &'a Budget, next: &Text) -> Result<Self> {
+        if let Self::Built(built) = &mut self
+            && let Some(own) = Rc::get_mut(built)
+        {
+            let mut builder = Builder {
+                out: mem::take(own),
+                budget,
+            };
+            builder.push(next)?;
+            *own = builder.out;
+            return Ok(self);
+        }
+        let mut builder = Builder::new(budget);
+        builder.push(&self)?;
+        builder.push(next)?;
+        builder.finish()
+    }
+
     /// A slice that keeps the marks of what it leaves out.
     pub fn trimmed(&self, budget: &'a Budget, bytes: Range<usize>) -> Result<Self> {
         if !matches!(self, Self::Built(built) if !built.marks.is_empty()) {
@@ -90,6 +110,9 @@ impl<'a> Text<'a> {
     }
 }
 
+/// Room for a turn's opening, which would otherwise grow several times.
+const FIRST_CAPACITY: usize = 64;
+
 /// Writes a string, and pays for it as it grows.
 pub struct Builder<'a> {
     out: Marked,
@@ -99,24 +122,12 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(budget: &'a Budget) -> Self {
         Self {
-            out: Marked::default(),
+            out: Marked {
+                text: String::with_capacity(FIRST_CAPACITY),
+                ..Marked::default()
+            },
             budget,
         }
-    }
-
-    /// Starts with `text`, which is not copied if nothing else holds it.
-    pub fn starting_with(budget: &'a Budget, text: Text<'a>) -> Result<Self> {
-        let shared = match text {
-            Text::Built(built) => match Rc::try_unwrap(built) {
-                Ok(out) => return Ok(Self { out, budget }),
-                Err(built) => Text::Built(built),
-            },
-            borrowed => borrowed,
-        };
-        let mut builder = Self::new(budget);
-        builder.out.text.reserve(shared.len() + 32);
-        builder.push(&shared)?;
-        Ok(builder)
     }
 
     /// Pays for what `write` adds, which is at most a few times a string that is paid for.
@@ -180,7 +191,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn finish(self) -> Result<Text<'a>> {
-        self.budget.bytes(size_of::<Marked>() + 32)?;
+        self.budget.bytes(size_of::<Marked>() + FIRST_CAPACITY)?;
         Ok(Text::Built(Rc::new(self.out)))
     }
 

@@ -81,9 +81,7 @@ fn tag(cursor: &mut Cursor) -> Result<Action> {
                 block(cursor, "endfilter")?,
             ))
         }
-        "generation" => {
-            in_loop(cursor, false, |cursor| block(cursor, "endgeneration")).map(Action::Generation)
-        }
+        "generation" => generation(cursor),
         "print" => until_tag_end(cursor, expression).map(Action::Print),
         "break" if cursor.in_loop => Ok(Action::Break),
         "continue" if cursor.in_loop => Ok(Action::Continue),
@@ -227,6 +225,18 @@ fn call(cursor: &mut Cursor) -> Result<Action> {
         return Ok(Action::Call(Expr::Chain(first, links), arguments, caller));
     }
     broken("a call block needs a call")
+}
+
+/// transformers makes it a call block, in which the special names are those of its own macro.
+fn generation(cursor: &mut Cursor) -> Result<Action> {
+    match *macro_body(cursor, String::new(), Vec::new(), "endgeneration")? {
+        Macro {
+            reads: [false, false, false],
+            body,
+            ..
+        } => Ok(Action::Generation(body)),
+        _ => unsupported("`caller`, `kwargs` or `varargs` in a generation block"),
+    }
 }
 
 type Parameters = Vec<(String, Option<Expr>)>;
