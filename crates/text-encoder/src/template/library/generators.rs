@@ -33,7 +33,7 @@ fn apply_named<'a>(
 ) -> Result<Value<'a>> {
     arguments
         .budget
-        .steps(arguments.positional.len() + arguments.named.len())?;
+        .bytes(size_of_val(&*arguments.positional) + size_of_val(&*arguments.named))?;
     apply(routine, name.text()?, item, arguments.clone())
 }
 

@@ -59,7 +59,7 @@ impl<'a> Key<'a> {
     pub fn of(&self, item: &Value<'a>) -> Result<Value<'a>> {
         let mut key = item.clone();
         for step in &self.path {
-            self.budget.steps(1)?;
+            self.budget.bytes(size_of::<Value>())?;
             key = match (access::item(self.budget, &key, step)?, &self.default) {
                 (Value::Undefined(_), Some(default)) => default.clone(),
                 (found, _) => found,
