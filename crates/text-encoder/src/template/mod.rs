@@ -1,7 +1,7 @@
 //! Chat templates, rendered as transformers' Jinja2 environment renders them.
 //!
-//! Each module uses only those after it: `render` runs the tree that `syntax` makes and applies the
-//! filters and tests of `library`; all work on the values of `python`, and pay from a `budget`.
+//! `render` runs the tree that `syntax` makes, and applies the filters and tests of `library`. All
+//! three rest on the values and operators of `python`, which pays for its work from a `budget`.
 
 mod budget;
 mod fault;

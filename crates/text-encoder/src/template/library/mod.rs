@@ -3,9 +3,9 @@
 mod generators;
 mod keys;
 mod numbers;
+mod predicates;
 mod sequences;
 mod strings;
-mod tests;
 
 use super::{
     fault::{Result, broken, unsupported},
@@ -34,7 +34,7 @@ const UNSUPPORTED_FILTERS: [&str; 7] = [
 pub(super) fn exists(routine: Routine, name: &str) -> bool {
     match routine {
         Routine::Filter => filter(name).is_some() || UNSUPPORTED_FILTERS.contains(&name),
-        Routine::Test => tests::find(name).is_some() || matches!(name, "filter" | "test"),
+        Routine::Test => predicates::find(name).is_some() || matches!(name, "filter" | "test"),
     }
 }
 
@@ -56,7 +56,7 @@ pub(super) fn apply<'a>(
             return Ok(Value::Bool(exists(routine, value.text()?)));
         }
         (Routine::Test, _) => {
-            tests::find(name).map(|test| test.run(value, arguments).map(Value::Bool))
+            predicates::find(name).map(|test| test.run(value, arguments).map(Value::Bool))
         }
     };
     applied.unwrap_or_else(|| match exists(routine, name) {

@@ -1,4 +1,4 @@
-//! What can follow `is`.
+//! Jinja2's tests: what can follow `is`.
 
 use std::mem::discriminant;
 
