@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
 use modelfeed::text::{ChatTemplate, RenderOptions, Shield, Tokenizer};
-use modelfeed_fuzz::{fixture, let_dependencies_panic};
+use modelfeed_fuzz::fixture;
 use serde_json::json;
 
 static TOKENIZER: LazyLock<Tokenizer> =
@@ -14,7 +14,7 @@ static TOKENIZER: LazyLock<Tokenizer> =
 static SHIELD: LazyLock<Shield> =
     LazyLock::new(|| Shield::new(&TOKENIZER, |_, special| special).unwrap());
 
-fuzz_target!(init: let_dependencies_panic(), |bytes: &[u8]| {
+fuzz_target!(|bytes: &[u8]| {
     let Ok(template) = ChatTemplate::new(&String::from_utf8_lossy(bytes), &TOKENIZER) else {
         return;
     };

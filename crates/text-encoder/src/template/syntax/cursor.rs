@@ -30,6 +30,11 @@ impl<'s> Cursor<'s> {
         }
     }
 
+    /// Whether the tag that is being parsed is inside no other.
+    pub fn is_outermost(&self) -> bool {
+        self.nesting == 1
+    }
+
     pub fn line(&self) -> u32 {
         self.ahead.last().map_or(1, |&(_, line)| line)
     }

@@ -91,7 +91,17 @@ fn tag(cursor: &mut Cursor) -> Result<Action> {
             }
             Ok(Action::Load)
         }
-        name @ ("block" | "autoescape") => unsupported(format!("the tag `{name}`")),
+        // With nothing to extend and no variable to hide, these two only open a scope.
+        "block" if cursor.is_outermost() => {
+            let name = cursor.name()?;
+            let body = block(cursor, "endblock")?;
+            cursor.take(name);
+            Ok(Action::With(Vec::new(), body))
+        }
+        "autoescape" if cursor.take("false") || cursor.take("False") => {
+            Ok(Action::With(Vec::new(), block(cursor, "endautoescape")?))
+        }
+        name @ ("block" | "autoescape") => unsupported(format!("this use of the tag `{name}`")),
         name => broken(format!("unexpected tag `{name}`")),
     }
 }
