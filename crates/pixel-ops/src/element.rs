@@ -1,4 +1,5 @@
 use std::fmt::Debug;
+use std::mem::MaybeUninit;
 
 use half::{bf16, f16};
 
@@ -8,20 +9,20 @@ use half::{bf16, f16};
 /// nearest, ties to even. `u8` is the resized byte itself, for normalising elsewhere.
 pub trait Element: Sealed + Copy + Debug + Default + PartialEq + Send + Sync + 'static {}
 
-/// A slice of any [`Element`], for kernels that treat each type in its own way.
+/// Room for any [`Element`], for kernels that treat each type in its own way.
 #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 pub enum Values<'a> {
-    F32(&'a mut [f32]),
-    Bf16(&'a mut [bf16]),
-    F16(&'a mut [f16]),
-    U8(&'a mut [u8]),
+    F32(&'a mut [MaybeUninit<f32>]),
+    Bf16(&'a mut [MaybeUninit<bf16>]),
+    F16(&'a mut [MaybeUninit<f16>]),
+    U8(&'a mut [MaybeUninit<u8>]),
 }
 
 pub trait Sealed: Sized {
     /// The element that stands for `byte`, whose normalised value is `level`.
     fn from_level(byte: u8, level: f32) -> Self;
 
-    fn values(slice: &mut [Self]) -> Values<'_>;
+    fn values(slice: &mut [MaybeUninit<Self>]) -> Values<'_>;
 }
 
 macro_rules! element {
@@ -33,7 +34,7 @@ macro_rules! element {
                 $value
             }
 
-            fn values(slice: &mut [Self]) -> Values<'_> {
+            fn values(slice: &mut [MaybeUninit<Self>]) -> Values<'_> {
                 Values::$variant(slice)
             }
         }

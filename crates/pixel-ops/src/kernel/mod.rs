@@ -22,7 +22,7 @@ use std::fmt;
 pub(crate) use self::taps::{Taps, Window};
 use crate::buffer::filled;
 use crate::levels::Channel;
-use crate::{Element, Error};
+use crate::{Blank, Element, Error};
 
 /// The rows that the horizontal pass takes at once. A pitch is a multiple of this too.
 pub(crate) const STRIP: usize = 16;
@@ -131,15 +131,23 @@ impl Backend {
         }
     }
 
-    /// Writes the level of each of `bytes` to `out`, which is as long.
-    pub(crate) fn normalise<T: Element>(self, bytes: &[u8], levels: &Channel<T>, out: &mut [T]) {
-        match self.0 {
+    /// Writes the level of each of `bytes` to the front of `out`, and returns them.
+    #[allow(unsafe_code)]
+    pub(crate) fn normalise<'a, T: Element>(
+        self,
+        bytes: &[u8],
+        levels: &Channel<T>,
+        out: &mut Blank<'a, T>,
+    ) -> &'a [T] {
+        let kernel = |out: &mut _| match self.0 {
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(cpu) => cpu.normalise(bytes, levels, out),
             #[cfg(target_arch = "x86_64")]
             Kind::Avx512(cpu) => cpu.avx2().normalise(bytes, levels, out),
             _ => scalar::normalise(bytes, levels, out),
-        }
+        };
+        // SAFETY: each kernel writes a value for every byte.
+        unsafe { out.push_with(bytes.len(), kernel) }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The definition of each kernel, one sample at a time.
 
+use std::mem::MaybeUninit;
+
 use super::{Lines, Strip, Taps, Window, planes};
 use crate::levels::Channel;
 
@@ -52,8 +54,8 @@ pub(super) fn join([red, green, blue]: [&[u8]; 3], row: &mut [u8]) {
     }
 }
 
-pub(super) fn normalise<T: Copy>(bytes: &[u8], levels: &Channel<T>, out: &mut [T]) {
+pub(super) fn normalise<T: Copy>(bytes: &[u8], levels: &Channel<T>, out: &mut [MaybeUninit<T>]) {
     for (value, &byte) in out.iter_mut().zip(bytes) {
-        *value = levels.table[usize::from(byte)];
+        value.write(levels.table[usize::from(byte)]);
     }
 }

@@ -10,8 +10,10 @@ use std::num::NonZeroUsize;
 
 use self::canvas::Canvas;
 pub use self::filter::Filter;
-use self::writer::{Writer, share, take};
-use crate::{Backend, Element, Error, Image, Layout, Levels, Profile, Size, View, threads, zeroed};
+use self::writer::{Writer, share};
+use crate::{
+    Backend, Blank, Element, Error, Image, Layout, Levels, Profile, Size, View, threads, zeroed,
+};
 
 /// The bytes read and values written that make another thread worth starting.
 const WORK_PER_THREAD: usize = 1 << 20;
@@ -62,7 +64,8 @@ impl Resampler {
         let mut rest = pixels.as_mut_slice();
         let bands = (0..count).map(|band| {
             let rows = share(height, band, count);
-            (take(&mut rest, rows.len() * 3 * width), rows)
+            let out = rest.split_off_mut(..rows.len() * 3 * width);
+            (out.expect("the bands share the rows"), rows)
         });
         threads::try_map(bands, self.threads, |(out, rows)| {
             let mut strips = canvas.strips(rows, 1)?;
@@ -99,8 +102,22 @@ impl Resampler {
         levels: &Levels<T>,
         targets: &mut [(&View, &mut [T])],
     ) -> Result<(), Error> {
+        let blanks = targets
+            .iter_mut()
+            .map(|(view, out)| (*view, Blank::from(&mut **out)));
+        self.write_blanks(image, levels, blanks.collect())
+    }
+
+    /// [`write_all`](Self::write_all) to memory that need not hold values yet.
+    #[doc(hidden)]
+    pub fn write_blanks<T: Element>(
+        &self,
+        image: &Image,
+        levels: &Levels<T>,
+        targets: Vec<(&View, Blank<T>)>,
+    ) -> Result<(), Error> {
         let mut canvases = Vec::with_capacity(targets.len());
-        for (view, out) in targets.iter() {
+        for (view, out) in &targets {
             let (expected, actual) = (view.len()?, out.len());
             if actual != expected {
                 return Err(Error::OutputLength { expected, actual });
@@ -109,7 +126,7 @@ impl Resampler {
         }
         let count = self.bands(image, targets.iter().map(|(_, out)| out.len()).sum());
         let mut bands: Vec<Vec<_>> = (0..count).map(|_| Vec::new()).collect();
-        for ((view, out), canvas) in targets.iter_mut().zip(&canvases) {
+        for ((view, out), canvas) in targets.into_iter().zip(&canvases) {
             for (band, writer) in bands.iter_mut().zip(Writer::bands(view, out, count)?) {
                 band.push((canvas, writer));
             }

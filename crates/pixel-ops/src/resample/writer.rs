@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::canvas::SLACK;
-use crate::buffer::{filled, with_room};
+use crate::buffer::{Blank, filled, with_room};
 use crate::{Backend, Element, Error, Layout, Levels, View};
 
 /// The part of a view's output that one band of canvas rows is written to.
@@ -20,13 +20,13 @@ enum Order<'a, T> {
         tile_height: usize,
         first_tile_row: usize,
         /// What is left of each channel of each tile that the band touches.
-        planes: Vec<&'a mut [T]>,
+        planes: Vec<Blank<'a, T>>,
     },
     Patches {
         patch: usize,
         merge: usize,
         frames: usize,
-        out: &'a mut [T],
+        out: Blank<'a, T>,
         /// The bytes of one patch, and then [`SLACK`].
         gathered: Vec<u8>,
     },
@@ -38,23 +38,18 @@ pub(super) fn share(len: usize, index: usize, count: usize) -> Range<usize> {
     edge(index)..edge(index + 1)
 }
 
-/// Takes `len` values off the front of `out`.
-pub(super) fn take<'a, T>(out: &mut &'a mut [T], len: usize) -> &'a mut [T] {
-    out.split_off_mut(..len)
-        .expect("the output was checked against its view")
-}
-
 impl<'a, T: Element> Writer<'a, T> {
     /// Divides `out`, which is as long as `view`, among `count` bands. Some may have no row.
-    pub fn bands(view: &View, mut out: &'a mut [T], count: usize) -> Result<Vec<Self>, Error> {
+    pub fn bands(view: &View, mut out: Blank<'a, T>, count: usize) -> Result<Vec<Self>, Error> {
         let (width, height) = (view.canvas.width as usize, view.canvas.height as usize);
         let mut bands = Vec::with_capacity(count);
         match view.layout {
             Layout::Tiles { tile } => {
                 let (tile_width, tile_height) = (tile.width as usize, tile.height as usize);
                 let planes_across = 3 * width / tile_width;
-                let mut whole = with_room(out.len() / (tile_width * tile_height))?;
-                whole.extend(out.chunks_exact_mut(tile_width * tile_height));
+                let plane_count = out.len() / (tile_width * tile_height);
+                let mut whole = with_room(plane_count)?;
+                whole.resize_with(plane_count, || out.split_off(tile_width * tile_height));
                 for rows in (0..count).map(|band| share(height, band, count)) {
                     let tile_rows = rows.start / tile_height..rows.end.div_ceil(tile_height);
                     let mut planes = with_room(tile_rows.len() * planes_across)?;
@@ -65,7 +60,7 @@ impl<'a, T: Element> Writer<'a, T> {
                         planes.extend(
                             across
                                 .iter_mut()
-                                .map(|plane| take(plane, shared * tile_width)),
+                                .map(|plane| plane.split_off(shared * tile_width)),
                         );
                     }
                     let order = Order::Tiles {
@@ -86,7 +81,7 @@ impl<'a, T: Element> Writer<'a, T> {
                 let side = patch * merge;
                 for squares in (0..count).map(|band| share(height / side, band, count)) {
                     let rows = squares.start * side..squares.end * side;
-                    let out = take(&mut out, rows.len() * width * 3 * frames);
+                    let out = out.split_off(rows.len() * width * 3 * frames);
                     let gathered = filled(0, 3 * patch * patch + SLACK)?;
                     let order = Order::Patches {
                         patch,
@@ -131,11 +126,7 @@ impl<'a, T: Element> Writer<'a, T> {
                 for (column, tile) in tiles[..across].iter_mut().enumerate() {
                     for (channel, plane) in tile.iter_mut().enumerate() {
                         let bytes = &strip[channel * width + column * *tile_width..][..*tile_width];
-                        backend.normalise(
-                            bytes,
-                            &levels.channels[channel],
-                            take(plane, bytes.len()),
-                        );
+                        backend.normalise(bytes, &levels.channels[channel], plane);
                     }
                 }
             }
@@ -154,10 +145,9 @@ impl<'a, T: Element> Writer<'a, T> {
                         gather(plane, 3 * width, patch, &mut gathered[channel * area..]);
                     }
                     for (bytes, levels) in gathered.chunks_exact(area).zip(&levels.channels) {
-                        let frame = take(out, area);
-                        backend.normalise(bytes, levels, frame);
+                        let frame = backend.normalise(bytes, levels, out);
                         for _ in 1..*frames {
-                            take(out, area).copy_from_slice(frame);
+                            out.push(frame);
                         }
                     }
                 }

@@ -44,7 +44,7 @@ impl Plan {
         let is_other = |output: &&Output| own.is_none_or(|(it, _)| it.name() != output.name());
         let others = self.fill(self.outputs().iter().filter(is_other))?;
         if let Some((_, stack)) = own {
-            self.write_pixels(stack, pixel_values)?;
+            self.write_pixels(stack, pixel_values.into())?;
         }
         Ok(others)
     }
@@ -74,10 +74,9 @@ impl Plan {
 
     fn pixel_values<T: Element>(&self, output: &Output, stack: &Stack) -> Result<ArrayD<T>> {
         let bytes = output.bytes();
-        let mut values =
-            pixel_ops::uncleared(output.len()).map_err(|_| Error::OutOfMemory { bytes })?;
-        self.write_pixels(stack, &mut values)?;
-        Ok(shaped(output, values))
+        let values = pixel_ops::written(output.len(), |out| self.write_pixels(stack, out))
+            .map_err(|_| Error::OutOfMemory { bytes })?;
+        Ok(shaped(output, values?))
     }
 }
 

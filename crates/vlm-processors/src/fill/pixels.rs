@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use pixel_ops::{Element, Image, Levels, Resampler, Size, threads};
+use pixel_ops::{Blank, Element, Image, Levels, Resampler, Size, threads};
 
 use crate::{
     Plan,
@@ -19,21 +19,14 @@ impl Plan {
     }
 
     /// Writes every value of `out`, the padding too.
-    pub(super) fn write_pixels<T: Element>(&self, stack: &Stack, mut out: &mut [T]) -> Result<()> {
-        let (mut targets, mut padding, mut done) = (Vec::new(), Vec::new(), 0);
+    pub(super) fn write_pixels<T: Element>(&self, stack: &Stack, mut out: Blank<T>) -> Result<()> {
+        let (mut targets, mut done) = (Vec::new(), 0);
         for place in stack.places() {
-            let (gap, target) = out
-                .split_off_mut(..place.end - done)
-                .expect("the length is checked")
-                .split_at_mut(place.start - done);
-            padding.push(gap);
-            targets.push(target);
+            out.split_off(place.start - done).clear();
+            targets.push(out.split_off(place.len()));
             done = place.end;
         }
-        padding
-            .into_iter()
-            .chain([out])
-            .for_each(|gap| gap.fill(T::default()));
+        out.clear();
 
         // Threads that have no image of their own share one.
         let spare = NonZeroUsize::new(self.processor.threads().get() / targets.len())
@@ -44,11 +37,10 @@ impl Plan {
         self.for_each_item(items.zip(targets), |item, mut target| {
             let mut views = Vec::new();
             for view in &item.recipe.views {
-                let place = target.split_off_mut(..view.len()?);
-                views.push((view, place.expect("a place holds its views")));
+                views.push((view, target.split_off(view.len()?)));
             }
             let resampler = self.resampler(item).with_threads(spare);
-            Ok(resampler.write_all(&self.prepared(item, &resampler)?, &levels, &mut views)?)
+            Ok(resampler.write_blanks(&self.prepared(item, &resampler)?, &levels, views)?)
         })
     }
 

@@ -7,6 +7,7 @@ mod quads;
 mod vertical;
 
 use std::arch::x86_64::*;
+use std::mem::MaybeUninit;
 
 pub(super) use self::horizontal::ColumnPair;
 pub(super) use self::quads::{QUAD, Quads, Rows};
@@ -53,7 +54,12 @@ impl Avx2 {
         }
     }
 
-    pub fn normalise<T: Element>(self, bytes: &[u8], levels: &Channel<T>, out: &mut [T]) {
+    pub fn normalise<T: Element>(
+        self,
+        bytes: &[u8],
+        levels: &Channel<T>,
+        out: &mut [MaybeUninit<T>],
+    ) {
         match &levels.formula {
             Some(formula) if bytes.len() >= normalise::RUN => {
                 // SAFETY: `self` proves the CPU features.

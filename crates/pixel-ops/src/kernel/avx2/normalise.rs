@@ -1,7 +1,9 @@
 //! Levels by arithmetic, which is several times faster than gathering them from the table.
 
 use std::arch::x86_64::*;
+use std::mem::MaybeUninit;
 
+use crate::buffer::blank::copy;
 use crate::element::Values;
 use crate::levels::Formula;
 
@@ -13,10 +15,10 @@ const AHEAD: usize = 2048;
 #[target_feature(enable = "avx2,fma,f16c")]
 pub(super) fn run(bytes: &[u8], formula: &Formula, out: Values) {
     match out {
-        Values::U8(out) => out.copy_from_slice(bytes),
+        Values::U8(out) => copy(bytes, out),
         Values::F32(out) => each_run(bytes, formula, out, |levels, out| {
             // SAFETY: `out` is eight values of 32 bits.
-            unsafe { _mm256_storeu_ps(out.as_mut_ptr(), levels) }
+            unsafe { _mm256_storeu_ps(out.as_mut_ptr().cast(), levels) }
         }),
         Values::F16(out) => each_run(bytes, formula, out, |levels, out| {
             let rounded = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(levels);
@@ -35,8 +37,8 @@ pub(super) fn run(bytes: &[u8], formula: &Formula, out: Values) {
 fn each_run<T>(
     bytes: &[u8],
     formula: &Formula,
-    out: &mut [T],
-    store: impl Fn(__m256, &mut [T; RUN]),
+    out: &mut [MaybeUninit<T>],
+    store: impl Fn(__m256, &mut [MaybeUninit<T>; RUN]),
 ) {
     let (scale, rest) = (_mm256_set1_ps(formula.scale), _mm256_set1_ps(formula.rest));
     let (mean, std) = (_mm256_set1_ps(formula.mean), _mm256_set1_ps(formula.std));

@@ -1,8 +1,11 @@
 //! Allocation that can fail, and that leaves large buffers to the kernel's zero pages.
 #![allow(unsafe_code)]
 
+pub(crate) mod blank;
+
 use std::alloc::{Layout, alloc_zeroed};
 
+pub use self::blank::{Blank, written};
 use crate::{Element, Error};
 
 /// A buffer of `len` zeros.
