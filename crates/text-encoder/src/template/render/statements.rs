@@ -63,6 +63,7 @@ impl<'a> Renderer<'a> {
                     .try_for_each(|(target, value)| self.evaluate_into(target, value))?;
                 return self.block(body);
             }
+            Action::Section(body) => return self.block(body),
             Action::Macro(target, definition) => self.define(target, definition),
             Action::Call(callee, arguments, caller) => self.call_block(callee, arguments, caller),
             Action::Generation(body) => self.generation(body),

@@ -16,6 +16,7 @@ pub fn resolve(statements: Vec<Statement>, exists: fn(Routine, &str) -> bool) ->
         scopes: Vec::new(),
         frames: Vec::new(),
         outside: HashMap::new(),
+        around_section: Scope::default(),
         is_conditional: false,
         loops: 0,
         has_generation_blocks: false,
@@ -53,6 +54,8 @@ struct Resolver {
     /// The slots given out in each open frame.
     frames: Vec<usize>,
     outside: HashMap<String, usize>,
+    /// In a section, the template's scope so far. Its names stand in for those from outside.
+    around_section: Scope,
     /// Whether an `if` of the innermost scope is open.
     is_conditional: bool,
     loops: usize,
@@ -124,7 +127,14 @@ impl Resolver {
 
     fn outside(&mut self, name: &str) -> Place {
         let next = self.outside.len();
-        Place::Outside(*self.outside.entry(name.into()).or_insert(next))
+        let index = *self.outside.entry(name.into()).or_insert(next);
+        match self.around_section.names.get(name) {
+            Some(&Some(slot)) => Place::Frame {
+                outwards: self.frames.len() - 1,
+                slot,
+            },
+            _ => Place::Outside(index),
+        }
     }
 
     fn read(&mut self, Variable { name, place }: &mut Variable) {
@@ -196,6 +206,12 @@ impl Resolver {
             Action::With(assignments, _) => {
                 self.all(assignments.iter_mut().map(|(_, value)| value))
             }
+            Action::Section(body) => {
+                self.around_section = self.scopes.pop().unwrap_or_default();
+                self.block(body, |_| Ok(()))?;
+                self.scopes.push(mem::take(&mut self.around_section));
+                Ok(())
+            }
             Action::Call(callee, arguments, _) => {
                 self.expr(callee).and_then(|()| self.arguments(arguments))
             }
@@ -245,6 +261,7 @@ impl Resolver {
             Action::Text(_)
             | Action::Print(_)
             | Action::Set(..)
+            | Action::Section(_)
             | Action::Break
             | Action::Continue
             | Action::Load => Ok(()),

@@ -96,7 +96,7 @@ fn tag(cursor: &mut Cursor) -> Result<Action> {
             let name = cursor.name()?;
             let body = block(cursor, "endblock")?;
             cursor.take(name);
-            Ok(Action::With(Vec::new(), body))
+            Ok(Action::Section(body))
         }
         "autoescape" if cursor.take("false") || cursor.take("False") => {
             Ok(Action::With(Vec::new(), block(cursor, "endautoescape")?))

@@ -46,6 +46,8 @@ pub enum Action {
     /// A `set` block, or without a target a `filter` block.
     Capture(Option<Target>, Vec<Link>, Block),
     With(Vec<(Target, Expr)>, Block),
+    /// A `block` tag, which sees the variables as if the caller had passed them.
+    Section(Block),
     Macro(Target, Box<Macro>),
     /// A `call` block: what is called, with which arguments, and the `caller`.
     Call(Expr, Vec<Argument>, Box<Macro>),
