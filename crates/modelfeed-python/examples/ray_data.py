@@ -9,6 +9,7 @@ OUT/status=refused gets the `id` and the `error`.
 import argparse
 import json
 import os
+import secrets
 import site
 import tempfile
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ import numpy as np
 import pyarrow as pa
 
 LINE = "json_line"
+# Ray keeps the first token that a process sees, so all of its local clusters must have the same.
+TOKEN = os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex()
 
 
 class Encode:
@@ -92,6 +95,7 @@ def local_ray(**init_options: Any) -> Iterator[None]:
         environment = {
             "HOME": home,
             "PYTHONUSERBASE": site.getuserbase(),
+            "RAY_AUTH_TOKEN": TOKEN,
             "RAY_USAGE_STATS_ENABLED": "0",
             # Despite its name, this keeps Ray on loopback on Linux too.
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _native
@@ -20,7 +20,7 @@ def to_chats(chats: Chats, images: Any = None, **keywords: Any) -> tuple[list[Ch
     if batch is None:
         return [_chat(chats, images=images, **keywords)], False
     groups: Any = [None] * len(batch) if images is None else images
-    if not isinstance(groups, Sized):
+    if not hasattr(groups, "__len__"):
         raise RequestError("images must have a list for each conversation")
     if len(groups) != len(batch):
         raise RequestError(f"images has {len(groups)} lists for {len(batch)} conversations")

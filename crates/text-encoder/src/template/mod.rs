@@ -47,7 +47,7 @@ pub struct ChatTemplate {
 #[non_exhaustive]
 pub struct RenderOptions {
     /// The work that a template may do, beyond an allowance that grows with its variables. A step
-    /// is one instruction or 64 bytes written, so this bounds memory as well as time.
+    /// is one expression, block or value, or 64 bytes of text, so this bounds time and memory.
     pub max_steps: u64,
     /// Whether to record the `{% generation %}` blocks in [`Prompt::generated`].
     pub locate_generation: bool,
