@@ -97,6 +97,17 @@ fn a_template_that_takes_no_stand_in_is_still_checked() {
 }
 
 #[test]
+fn a_text_that_the_template_insists_on_must_be_shown_too() {
+    let body = "{{ raise_exception('No') if m.content != 'What?' }}";
+    let question = json!({"messages": [{"role": "user", "content": "What?"}]});
+    let found = notices(body, false, question);
+    assert!(
+        matches!(&found, Err(Error::LeftOut { at, .. }) if at == "messages[0]"),
+        "{found:?}"
+    );
+}
+
+#[test]
 fn every_call_and_every_piece_of_reasoning_is_looked_for() {
     let calls = ["zoom", "pan"].map(|name| json!({"function": {"name": name}}));
     let chat = answered(json!({"role": "assistant", "tool_calls": calls}));
