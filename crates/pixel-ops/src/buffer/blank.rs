@@ -112,9 +112,8 @@ impl<T> Drop for Blank<'_, T> {
 
 /// Copies `values` to `out`, which is as long.
 pub(crate) fn copy<T: Copy>(values: &[T], out: &mut [MaybeUninit<T>]) {
-    for (place, &value) in out.iter_mut().zip(values) {
-        place.write(value);
-    }
+    // SAFETY: the layouts are the same, and the slice is only read.
+    out.copy_from_slice(unsafe { &*(ptr::from_ref(values) as *const [MaybeUninit<T>]) });
 }
 
 #[cfg(test)]
