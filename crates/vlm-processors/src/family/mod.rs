@@ -8,7 +8,7 @@ mod qwen_vl;
 #[cfg(test)]
 mod tests;
 
-use std::fmt::Debug;
+use std::{fmt::Debug, panic::RefUnwindSafe};
 
 use encoding_core::ndarray::{Array2, ArrayD};
 use pixel_ops::{Filter, Normalise, Profile, Size};
@@ -179,7 +179,9 @@ pub(crate) struct Subject {
     pub profile: Profile,
 }
 
-pub(crate) trait Family: Debug + Send + Sync {
+///
+/// A planned row refers to its family, and may cross threads and `catch_unwind`: hence the bounds.
+pub(crate) trait Family: Debug + Send + Sync + RefUnwindSafe {
     /// What transformers makes of the picture.
     fn recipe(&self, subject: &Subject) -> Result<Recipe, geometry::Error>;
 
