@@ -179,7 +179,6 @@ pub(crate) struct Subject {
     pub profile: Profile,
 }
 
-///
 /// A planned row refers to its family, and may cross threads and `catch_unwind`: hence the bounds.
 pub(crate) trait Family: Debug + Send + Sync + RefUnwindSafe {
     /// What transformers makes of the picture.
