@@ -1,0 +1,105 @@
+//! Upsampling and colour conversion of 64 pixels: the even ones in one vector, the odd in another.
+
+use std::arch::x86_64::*;
+
+use crate::kernel::simd::{
+    BLUE_BY_BLUE, GREEN_BY_BLUE, GREEN_BY_RED, RED_BY_RED, bytes_at, cast, dealt, for_pixels,
+};
+use crate::kernel::{Chroma, Halved};
+
+/// For even and for odd pixels, the nearest sample and the next one.
+const NEIGHBOURS: [__m512i; 2] = cast::<[u8; 128], _>(table!(|at| {
+    let (sample, odd) = (at % 64 / 2, at / 64);
+    (if at % 2 == 0 {
+        sample + 1
+    } else {
+        sample + 2 * odd
+    }) as u8
+}));
+
+/// For each byte of RGB, its place in its channel. Green follows red.
+const PLACES: [__m512i; 3] = cast::<[u8; 192], _>(table!(|at| (dealt(at) + at % 3 % 2 * 64) as u8));
+/// A bit for every third byte.
+const THIRDS: u64 = 0x9249_2492_4924_9249;
+
+#[target_feature(enable = "avx512bw,avx512vbmi,avx512vnni")]
+pub(super) fn run(luma: &[u8], chroma: Chroma, out: &mut [u8]) {
+    match chroma {
+        Chroma::Full([blue, red]) => for_pixels(out, |x| {
+            convert(
+                widened(luma, x, 0),
+                widened(blue, x, 128),
+                widened(red, x, 128),
+            )
+        }),
+        Chroma::Halved([blue, red]) => for_pixels(out, |x| {
+            convert(widened(luma, x, 0), upsampled(blue, x), upsampled(red, x))
+        }),
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx512bw")]
+fn widened(line: &[u8], x: usize, centre: i16) -> [__m512i; 2] {
+    let (bytes, centre) = (cast(bytes_at::<64>(line, x)), _mm512_set1_epi16(centre));
+    [
+        _mm512_sub_epi16(_mm512_and_si512(bytes, _mm512_set1_epi16(0xff)), centre),
+        _mm512_sub_epi16(_mm512_srli_epi16::<8>(bytes), centre),
+    ]
+}
+
+#[inline]
+#[target_feature(enable = "avx512bw,avx512vbmi")]
+fn upsampled(Halved { near, far, biases }: Halved, x: usize) -> [__m512i; 2] {
+    let (near, far) = (
+        cast(bytes_at::<64>(near, x / 2)),
+        cast(bytes_at::<64>(far, x / 2)),
+    );
+    let pixels = |odd: usize| {
+        let weighed = |line, weights| {
+            let pairs = _mm512_permutexvar_epi8(NEIGHBOURS[odd], line);
+            _mm512_maddubs_epi16(pairs, _mm512_set1_epi16(i16::from_le_bytes(weights)))
+        };
+        let sum = _mm512_add_epi16(weighed(near, [9, 3]), weighed(far, [3, 1]));
+        let bias = _mm512_set1_epi16(i16::from(biases[odd]) - 16 * 128);
+        _mm512_srai_epi16::<4>(_mm512_add_epi16(sum, bias))
+    };
+    [pixels(0), pixels(1)]
+}
+
+#[inline]
+#[target_feature(enable = "avx512bw,avx512vbmi,avx512vnni")]
+fn convert(luma: [__m512i; 2], blue: [__m512i; 2], red: [__m512i; 2]) -> [u8; 192] {
+    let (even, odd) = (rgb(luma[0], blue[0], red[0]), rgb(luma[1], blue[1], red[1]));
+    let channel = |index: usize| _mm512_packus_epi16(even[index], odd[index]);
+    let (red, green, blue) = (channel(0), channel(1), channel(2));
+    let third = |index: usize| {
+        let two = _mm512_permutex2var_epi8(red, PLACES[index], green);
+        _mm512_mask_permutexvar_epi8(two, THIRDS << (2 - index), PLACES[index], blue)
+    };
+    cast([third(0), third(1), third(2)])
+}
+
+#[inline]
+#[target_feature(enable = "avx512bw,avx512vnni")]
+fn rgb(luma: __m512i, blue: __m512i, red: __m512i) -> [__m512i; 3] {
+    let scaled =
+        |chroma, by| _mm512_add_epi16(chroma, _mm512_mulhrs_epi16(chroma, _mm512_set1_epi16(by)));
+    let green = |pairs| {
+        let factors = cast([[GREEN_BY_BLUE, GREEN_BY_RED]; 16]);
+        _mm512_srai_epi32::<15>(_mm512_dpwssd_epi32(
+            _mm512_set1_epi32(1 << 14),
+            pairs,
+            factors,
+        ))
+    };
+    let green = _mm512_packs_epi32(
+        green(_mm512_unpacklo_epi16(blue, red)),
+        green(_mm512_unpackhi_epi16(blue, red)),
+    );
+    [
+        _mm512_add_epi16(luma, scaled(red, RED_BY_RED)),
+        _mm512_add_epi16(luma, green),
+        _mm512_add_epi16(luma, scaled(blue, BLUE_BY_BLUE)),
+    ]
+}

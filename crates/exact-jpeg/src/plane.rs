@@ -1,0 +1,131 @@
+//! A band of one component's samples, and their upsampling to a row of pixels.
+
+use crate::Backend;
+use crate::block::{BlockRow, Quantisers, SIDE};
+use crate::error::Result;
+use crate::kernel::{Halved, SLACK};
+use crate::memory::filled;
+use crate::syntax::{Component, Frame, Process};
+
+/// The bytes before a line's samples. The last repeats the first sample.
+const MARGIN: usize = 16;
+
+/// The lines of a band, after the last line of the band before, which upsampling still needs.
+pub(crate) struct Plane {
+    component: Component,
+    /// Whether the component is interpolated across and down. Else its samples are repeated.
+    interpolated: (bool, bool),
+    bytes: Vec<u8>,
+    stride: usize,
+    /// The component's line that starts the band.
+    top: usize,
+    /// Room for a row of pixels.
+    upsampled: Vec<u8>,
+}
+
+impl Plane {
+    pub fn new(frame: &Frame, component: Component) -> Result<Self> {
+        // libjpeg's triangle filter is for halved axes alone, and needs three samples across.
+        let interpolated = match component.step {
+            _ if frame.process == Process::Lossless => (false, false),
+            (2, down @ (1 | 2)) if component.width > 2 => (true, down == 2),
+            step => (false, step == (1, 2)),
+        };
+        let padded = component.width.next_multiple_of(SIDE * component.across);
+        // An odd number of cache lines keeps a block's lines from evicting each other.
+        let stride = (MARGIN + padded + SLACK).next_multiple_of(64) | 64;
+        Ok(Self {
+            component,
+            interpolated,
+            bytes: filled(0, stride * (1 + SIDE * component.down))?,
+            stride,
+            top: 0,
+            upsampled: filled(0, frame.width + SLACK)?,
+        })
+    }
+
+    /// Makes room for `band`, keeping the last line of the present one.
+    pub fn begin(&mut self, band: usize) {
+        let last = self.bytes.len() - self.stride;
+        self.bytes.copy_within(last.., 0);
+        self.top = band * SIDE * self.component.down;
+    }
+
+    /// Transforms blocks into the band, the first to `column` and `row`, counted in blocks.
+    pub fn put_blocks(
+        &mut self,
+        backend: Backend,
+        blocks: BlockRow,
+        quantisers: &Quantisers,
+        (column, row): (usize, usize),
+    ) {
+        let start = (1 + SIDE * row) * self.stride + MARGIN + SIDE * column;
+        backend.idct(blocks, quantisers, &mut self.bytes[start..], self.stride);
+    }
+
+    /// Copies the band from all the component's `samples`.
+    pub fn put_samples(&mut self, samples: &[u8]) {
+        let lines = samples.chunks(self.component.width).skip(self.top);
+        for (out, line) in self.bytes.chunks_mut(self.stride).skip(1).zip(lines) {
+            out[MARGIN..][..line.len()].copy_from_slice(line);
+        }
+    }
+
+    /// Ends the band by repeating the outermost samples, for interpolation to read.
+    pub fn end(&mut self) {
+        let end = MARGIN + self.component.width;
+        for line in self.bytes.chunks_exact_mut(self.stride) {
+            (line[MARGIN - 1], line[end]) = (line[MARGIN], line[end - 1]);
+        }
+    }
+
+    /// What row `y` is interpolated from, if the component has half the width.
+    pub fn halved(&self, y: usize) -> Option<Halved<'_>> {
+        let [near, far] = self.starts(y).map(|start| &self.bytes[start - 1..]);
+        let biases = if self.interpolated.1 { [8, 7] } else { [4, 8] };
+        self.interpolated.0.then_some(Halved { near, far, biases })
+    }
+
+    /// A sample for each pixel of row `y`, and then at least [`SLACK`] bytes.
+    pub fn row(&mut self, y: usize) -> &[u8] {
+        let mut upsampled = std::mem::take(&mut self.upsampled);
+        let width = upsampled.len() - SLACK;
+        let (out, [near, far]) = (&mut upsampled[..width], self.starts(y));
+        let mut is_upsampled = true;
+        match (self.halved(y), self.component.step.0) {
+            (Some(halved), _) => (0..width).for_each(|x| out[x] = halved.at(x)),
+            (None, _) if self.interpolated.1 => {
+                let (lines, bias) = (
+                    self.bytes[near..].iter().zip(&self.bytes[far..]),
+                    1 + y as u16 % 2,
+                );
+                for (out, (&near, &far)) in out.iter_mut().zip(lines) {
+                    *out = ((3 * u16::from(near) + u16::from(far) + bias) / 4) as u8;
+                }
+            }
+            (None, 1) => is_upsampled = false,
+            (None, step) => {
+                for (out, &sample) in out.chunks_mut(step).zip(&self.bytes[near..]) {
+                    out.fill(sample);
+                }
+            }
+        }
+        self.upsampled = upsampled;
+        if is_upsampled {
+            &self.upsampled
+        } else {
+            &self.bytes[near..]
+        }
+    }
+
+    /// Where the line nearest to row `y` starts, and the next nearest if that one counts.
+    fn starts(&self, y: usize) -> [usize; 2] {
+        let near = y / self.component.step.1;
+        let far = match (self.interpolated.1, y % 2) {
+            (false, _) => near,
+            (true, 0) => near.saturating_sub(1),
+            (true, _) => (near + 1).min(self.component.height - 1),
+        };
+        [near, far].map(|line| (line + 1 - self.top) * self.stride + MARGIN)
+    }
+}
