@@ -47,7 +47,7 @@ impl Content {
                 Self::Gradient => tiles[0].slope(x, y, channel),
                 Self::Noise => random.u8(..),
                 Self::Extremes => 255 * random.u8(..2),
-                Self::PhotoOnWhite if y * 5 / height % 2 == 0 => 255,
+                Self::PhotoOnWhite if (y * 5 / height).is_multiple_of(2) => 255,
                 Self::Photo | Self::PhotoOnWhite => {
                     let grain = random.i8(-tile.grain..=tile.grain);
                     tile.slope(x, y, channel).saturating_add_signed(grain)

@@ -37,10 +37,22 @@ impl Verdict {
         if reading.outcome.arithmetic && reading.outcome.end == End::Fatal {
             reading = Reading::new(file, Feed::Whole, limits);
         }
-        match reading.outcome.end {
+        let (end, last_scan_end) = (reading.outcome.end, reading.outcome.last_scan_end);
+        match end {
             End::TooManyPixels | End::TooManyScans => Self::Open,
-            End::WantsMoreData => Self::of_unclosed(file, reading.outcome, limits),
-            _ if !reading.is_complete() => Self::Refuse(reading.outcome),
+            _ if reading.is_complete() => Self::of_complete(reading, file, limits),
+            // The library reads ahead, and through to the end marker if there are several scans.
+            // So it may give no row of a file that has every bit of the image.
+            _ => (end == End::WantsMoreData)
+                .then(|| Self::if_whole(file, limits))
+                .flatten()
+                .or_else(|| Self::if_whole(&file[..last_scan_end], limits))
+                .unwrap_or(Self::Refuse(reading.outcome)),
+        }
+    }
+
+    fn of_complete(reading: Reading, file: &[u8], limits: Limits) -> Self {
+        match reading.outcome.end {
             _ if reading.depends_on_the_feed(file, limits) => Self::Open,
             End::Decoded if reading.outcome.arithmetic => Self::DecodeUnlessCut(reading.image),
             End::Decoded => Self::Decode(reading.image),
@@ -48,20 +60,15 @@ impl Verdict {
         }
     }
 
-    /// The library reads ahead, and through to the end marker if there are several scans. So it
-    /// may want more of a file that has every bit of the image.
-    fn of_unclosed(file: &[u8], outcome: Outcome, limits: Limits) -> Self {
-        for len in [file.len(), outcome.last_scan_end] {
-            let closed = [&file[..len], &[0xFF, marker::EOI]].concat();
-            let reading = Reading::new(&closed, Feed::Whole, limits);
-            if reading.is_complete() && !reading.outcome.lacks_bits {
-                return match reading.depends_on_the_feed(&closed, limits) {
-                    true => Self::Open,
-                    false => Self::DecodeOrRefuse(reading.image),
-                };
-            }
-        }
-        Self::Refuse(outcome)
+    /// The verdict on a file that Pillow refuses, if its `start` lacks only the end marker.
+    fn if_whole(start: &[u8], limits: Limits) -> Option<Self> {
+        let closed = [start, &[0xFF, marker::EOI]].concat();
+        let reading = Reading::new(&closed, Feed::Whole, limits);
+        let is_whole = reading.is_complete() && !reading.outcome.lacks_bits;
+        is_whole.then(|| match reading.depends_on_the_feed(&closed, limits) {
+            true => Self::Open,
+            false => Self::DecodeOrRefuse(reading.image),
+        })
     }
 }
 
