@@ -12,7 +12,8 @@ use walkdir::WalkDir;
 use crate::{reference::Reference, run, workspace};
 
 /// Each module of `xtask/python/fixtures`, and the folder that is its output and nothing else.
-const GENERATORS: [(&str, &str); 5] = [
+const GENERATORS: [(&str, &str); 6] = [
+    ("exact_jpeg", "crates/exact-jpeg/tests/fixtures"),
     ("pixel_ops", "crates/pixel-ops/tests/fixtures"),
     ("text_encoder", "crates/text-encoder/tests/fixtures"),
     ("vlm_processors", "crates/vlm-processors/tests/fixtures"),

@@ -54,16 +54,16 @@ fn codings() -> impl Iterator<Item = Named> {
         ("baseline", BASELINE),
         ("optimised", Recipe { entropy: Entropy::OptimisedHuffman, ..BASELINE }),
         ("restarts", RESTARTS),
-        ("several-scans", Recipe { script, seed: 1, ..BASELINE }),
+        ("several-scans", Recipe { script, seed: 2, ..BASELINE }),
         ("progressive", PROGRESSIVE),
         ("progressive-restarts", Recipe { restart_interval: 4, seed: 1, ..PROGRESSIVE }),
         ("arithmetic", ARITHMETIC),
         ("arithmetic-restarts", Recipe { entropy, ..RESTARTS }),
-        ("arithmetic-several-scans", Recipe { script, seed: 1, ..ARITHMETIC }),
+        ("arithmetic-several-scans", Recipe { script, seed: 2, ..ARITHMETIC }),
         ("arithmetic-progressive", Recipe { entropy, ..PROGRESSIVE }),
         ("lossless-point-transform", lossless(4, 3, false)),
         ("lossless-restarts", Recipe { restart_interval: 26, ..lossless(6, 0, false) }),
-        ("lossless-several-scans", Recipe { seed: 1, ..lossless(7, 0, true) }),
+        ("lossless-several-scans", Recipe { seed: 2, ..lossless(7, 0, true) }),
     ]
     .into_iter()
 }
