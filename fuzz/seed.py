@@ -7,9 +7,9 @@ from pathlib import Path
 
 CRATES = Path(__file__).resolve().parent.parent / "crates"
 CORPUS = Path(sys.argv[1]) if sys.argv[1:] else CRATES.parent / "fuzz/corpus"
-PIXELS, TABULAR, TEXT, VISION = (
+JPEG, PIXELS, TABULAR, TEXT, VISION = (
     CRATES / name / "tests/fixtures"
-    for name in ["pixel-ops", "tabular-adapters", "text-encoder", "vlm-processors"]
+    for name in ["exact-jpeg", "pixel-ops", "tabular-adapters", "text-encoder", "vlm-processors"]
 )
 
 
@@ -53,6 +53,10 @@ def encoding(*tokens):
 for path in (PIXELS / "files").iterdir():
     add("decode", path)
     add("kernels", path)
+# The target makes its own long files, and a long seed would slow every mutation of it.
+for path in (JPEG / "files").iterdir():
+    if path.stat().st_size < 8192:
+        add("jpeg", path)
 
 for path in [*VISION.glob("models/*"), *VISION.glob("saved/*"), TABULAR / "model"]:
     add("configs", folder(path))
@@ -79,8 +83,9 @@ for seed in [dataset, *rows(dataset)]:
 
 for path in VISION.glob("saved/*/chat_template.jinja"):
     add("templates", path)
-for case in rows(TEXT / "templates.jsonl"):
-    add("templates", case["template"])
+for path in TEXT.glob("templates/*.jsonl"):
+    for case in rows(path):
+        add("templates", case if isinstance(case, str) else case["template"])
 
 for path in [*TABULAR.glob("records.*"), TABULAR / "strings.json"]:
     add("tables", path)
