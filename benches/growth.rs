@@ -6,6 +6,7 @@ use std::{alloc::System, env, error::Error, fs, num::NonZeroUsize, time::Instant
 use modelfeed::{
     Message, Options, Part, Processor, Request,
     dataset::{Checker, Encoder},
+    pool,
 };
 use peakmem_alloc::{PeakMemAlloc, PeakMemAllocTrait};
 use pixel_ops::{Image, Size};
@@ -19,6 +20,8 @@ const ROW: &str =
     r#"{"conversations": [{"from": "human", "value": "Who?"}, {"from": "gpt", "value": "Tom."}]}"#;
 
 fn main() -> Result<()> {
+    // Recycled outputs would be missing from the heap.
+    pool::set_limit(0);
     let model = env::args().nth(1).ok_or("give a model folder")?;
     let mut options = Options::default();
     (options.threads, options.labels) = (Some(NonZeroUsize::MIN), true);

@@ -3,13 +3,15 @@
 
 use std::{alloc::System, env, error::Error, fs, num::NonZeroUsize};
 
-use modelfeed::{Options, Part, Processor, Request};
+use modelfeed::{Options, Part, Processor, Request, pool};
 use peakmem_alloc::{PeakMemAlloc, PeakMemAllocTrait};
 
 #[global_allocator]
 static HEAP: PeakMemAlloc<System> = PeakMemAlloc::system();
 
 fn main() -> Result<(), Box<dyn Error>> {
+    // A recycled output would take no heap, and so hide that much of the rest.
+    pool::set_limit(0);
     let mut arguments = env::args().skip(1);
     let mut options = Options::default();
     options.threads = Some(NonZeroUsize::MIN);

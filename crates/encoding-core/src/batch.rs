@@ -6,11 +6,12 @@ use std::{fmt, io, iter, mem, slice, vec};
 
 use ndarray::ArrayViewD;
 
-use crate::{Dtype, Element, ErrorKind, Tensor};
+use crate::{Dtype, Element, ErrorKind, Tensor, pool};
 
 /// Named tensors, in the order in which they were inserted.
 ///
 /// Two batches are equal if they have the same tensors under the same names, in any order.
+/// Dropping one leaves the memory of its large tensors to the [`pool`].
 ///
 /// ```
 /// use encoding_core::{Batch, ndarray::{Array4, array}};
@@ -168,6 +169,14 @@ impl Batch {
     }
 }
 
+impl Drop for Batch {
+    fn drop(&mut self) {
+        for (_, tensor) in self.tensors.drain(..) {
+            pool::recycle(tensor);
+        }
+    }
+}
+
 impl PartialEq for Batch {
     fn eq(&self, other: &Self) -> bool {
         self.len() == other.len()
@@ -195,8 +204,8 @@ impl IntoIterator for Batch {
     type Item = (String, Tensor);
     type IntoIter = vec::IntoIter<Self::Item>;
 
-    fn into_iter(self) -> Self::IntoIter {
-        self.tensors.into_iter()
+    fn into_iter(mut self) -> Self::IntoIter {
+        mem::take(&mut self.tensors).into_iter()
     }
 }
 

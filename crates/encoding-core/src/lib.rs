@@ -5,6 +5,7 @@ mod dtype;
 mod encoding;
 mod error_kind;
 mod offset;
+pub mod pool;
 mod safetensors_file;
 #[doc(hidden)]
 pub mod safetensors_header;

@@ -50,6 +50,7 @@ macro_rules! with_array {
         }
     };
 }
+pub(crate) use with_array;
 
 impl Tensor {
     /// The element type.

@@ -46,6 +46,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    // No flag bounds the pool, so the command's memory must follow the rows in hand alone.
+    modelfeed::pool::set_limit(0);
     let done = match Cli::parse().command {
         Command::Encode(args) => encode::run(args),
         Command::Plan(args) => plan::run(args),

@@ -15,7 +15,7 @@ mod locate;
 #[cfg(any(feature = "vision", feature = "tabular"))]
 mod model;
 
-pub use encoding_core::{self as encoding, Batch, ErrorKind, Side, Tensor};
+pub use encoding_core::{self as encoding, Batch, ErrorKind, Side, Tensor, pool};
 #[cfg(feature = "tabular")]
 pub use tabular_adapters::{self as tabular, YieldModel};
 #[cfg(feature = "text")]

@@ -17,7 +17,7 @@ pub mod threads;
 mod view;
 
 #[doc(hidden)]
-pub use crate::buffer::{Blank, written};
+pub use crate::buffer::{Blank, written, written_over};
 pub use crate::buffer::{uncleared, zeroed};
 #[cfg(feature = "decode")]
 pub use crate::decode::{Format, Header, Limits, decode, probe, probe_reader};

@@ -46,7 +46,7 @@ pub use {
         processor::Processor,
         request::{ImagePart, ImageSource, LocalMedia, Media, MediaSource, Message, Part, Request},
     },
-    encoding_core::{Batch, ErrorKind, Side, Tensor},
+    encoding_core::{Batch, ErrorKind, Side, Tensor, pool},
     pixel_ops::{self, Alpha, Image, Profile},
     text_encoder::{Folder, Specials},
 };

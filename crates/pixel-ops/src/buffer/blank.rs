@@ -24,9 +24,22 @@ pub fn written<T: Element, E>(
     len: usize,
     write: impl FnOnce(Blank<T>) -> Result<(), E>,
 ) -> Result<Result<Vec<T>, E>, Error> {
-    let mut values = with_room::<T>(len)?;
-    #[cfg(all(target_os = "linux", not(miri)))]
-    super::advise_huge_pages(values.as_mut_ptr().cast(), len * size_of::<T>());
+    written_over(Vec::new(), len, write)
+}
+
+/// As [`written`], in the memory of `values` if that has the room. Nothing that it held stays
+/// readable: the result has only what `write` wrote, and after an error it is freed.
+pub fn written_over<T: Element, E>(
+    mut values: Vec<T>,
+    len: usize,
+    write: impl FnOnce(Blank<T>) -> Result<(), E>,
+) -> Result<Result<Vec<T>, E>, Error> {
+    values.clear();
+    if values.capacity() < len {
+        values = with_room(len)?;
+        #[cfg(all(target_os = "linux", not(miri)))]
+        super::advise_huge_pages(values.as_mut_ptr().cast(), len * size_of::<T>());
+    }
     let tally = AtomicUsize::new(0);
     let outcome = write(Blank {
         rest: &mut values.spare_capacity_mut()[..len],
@@ -139,6 +152,19 @@ mod tests {
             first.push(&[1, 2]);
         });
         assert_eq!(values, [1, 2, 3, 0]);
+    }
+
+    #[test]
+    fn a_used_buffer_keeps_its_memory_and_none_of_its_values() {
+        let used = vec![9_u8; 6];
+        let start = used.as_ptr();
+        let write = |mut blank: Blank<u8>| {
+            blank.push(&[1, 2]);
+            blank.clear();
+            Ok::<_, ()>(())
+        };
+        let values = written_over(used, 4, write).unwrap().unwrap();
+        assert_eq!((values.as_ptr(), &values[..]), (start, &[1, 2, 0, 0][..]));
     }
 
     #[test]

@@ -5,7 +5,7 @@ pub(crate) mod blank;
 
 use std::alloc::{Layout, alloc_zeroed};
 
-pub use self::blank::{Blank, written};
+pub use self::blank::{Blank, written, written_over};
 use crate::{Element, Error};
 
 /// A buffer of `len` zeros.

@@ -8,8 +8,9 @@ use encoding_core::{
     Batch, Tensor,
     half::{bf16, f16},
     ndarray::ArrayD,
+    pool,
 };
-use pixel_ops::Element;
+use pixel_ops::{Blank, Element};
 
 use crate::{
     Output, PixelType, Plan, Processor, Request,
@@ -26,7 +27,7 @@ impl Processor {
 }
 
 impl Plan {
-    /// Decodes the images and returns all tensors.
+    /// Decodes the images and returns all tensors. Large ones reuse memory from the [`pool`].
     pub fn encode(&self) -> Result<Batch> {
         self.fill(self.outputs().iter())
     }
@@ -72,22 +73,34 @@ impl Plan {
         })
     }
 
-    fn pixel_values<T: Element>(&self, output: &Output, stack: &Stack) -> Result<ArrayD<T>> {
-        let bytes = output.bytes();
-        let values = pixel_ops::written(output.len(), |out| self.write_pixels(stack, out))
+    fn pixel_values<T>(&self, output: &Output, stack: &Stack) -> Result<ArrayD<T>>
+    where
+        T: Element + encoding_core::Element,
+    {
+        let (len, bytes) = (output.len(), output.bytes());
+        let write = |out: Blank<T>| self.write_pixels(stack, out);
+        let values = pixel_ops::written_over(pool::take(len), len, write)
             .map_err(|_| Error::OutOfMemory { bytes })?;
         Ok(shaped(output, values?))
     }
 }
 
 fn pixel_mask(output: &Output, stack: &Stack) -> Result<ArrayD<i64>> {
-    let mut mask = reserve(output.len())?;
+    let mut mask = room_for(output)?;
     for place in stack.places() {
         mask.resize(place.start / 3, 0);
         mask.resize(place.end / 3, 1);
     }
     mask.resize(output.len(), 0);
     Ok(shaped(output, mask))
+}
+
+/// An empty vector that the values of `output` can be pushed to.
+fn room_for(output: &Output) -> Result<Vec<i64>> {
+    match pool::take(output.len()) {
+        recycled if recycled.capacity() >= output.len() => Ok(recycled),
+        _ => reserve(output.len()),
+    }
 }
 
 fn shaped<T>(output: &Output, values: Vec<T>) -> ArrayD<T> {

@@ -1,16 +1,16 @@
 //! The tensors that have a value for each token.
 
+use super::room_for;
 use crate::{
     Output, Plan, Row,
     error::Result,
     family::Positions,
-    memory::reserve,
     plan::{PerToken, positions},
 };
 
 impl Plan {
     pub(super) fn token_values(&self, output: &Output, what: PerToken) -> Result<Vec<i64>> {
-        let (mut values, padding) = (reserve(output.len())?, output.padding());
+        let (mut values, padding) = (room_for(output)?, output.padding());
         let mut lay_out = |value: &dyn Fn(usize, &Row, &mut Vec<i64>)| {
             for (index, (row, length)) in self.rows().iter().zip(self.lengths()).enumerate() {
                 let start = values.len();
