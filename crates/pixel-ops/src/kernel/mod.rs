@@ -18,6 +18,7 @@ mod scalar;
 mod taps;
 
 use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub(crate) use self::taps::{Taps, Window};
 use crate::buffer::filled;
@@ -76,6 +77,9 @@ enum Kind {
     Neon(neon::Neon),
 }
 
+/// The place in [`Backend::available`] that the default does not go beyond.
+static CAP: AtomicUsize = AtomicUsize::new(usize::MAX);
+
 impl Backend {
     /// The plain definition, which the others are tested against.
     pub const SCALAR: Self = Self(Kind::Scalar);
@@ -93,6 +97,17 @@ impl Backend {
             neon::Neon::detect().map(Kind::Neon),
         ];
         kinds.into_iter().flatten().map(Self)
+    }
+
+    /// Makes the backend with this name the whole process's default, so that a benchmark can stand
+    /// in for a lesser CPU. `None` undoes it. Returns whether this CPU has such a backend.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn cap_default(name: Option<&str>) -> bool {
+        let place = name.map_or(Some(usize::MAX), |name| {
+            Self::available().position(|backend| backend.to_string() == name)
+        });
+        place.inspect(|&place| CAP.store(place, Relaxed)).is_some()
     }
 
     /// Weighs a line for each tap of `window` into `out`.
@@ -153,7 +168,8 @@ impl Backend {
 
 impl Default for Backend {
     fn default() -> Self {
-        Self::available().last().unwrap_or(Self::SCALAR)
+        let allowed = Self::available().take(CAP.load(Relaxed).saturating_add(1));
+        allowed.last().unwrap_or(Self::SCALAR)
     }
 }
 
