@@ -21,6 +21,9 @@ mod processor;
 mod tabular;
 mod tokenizer;
 
+// Settings of the whole process.
+mod process;
+
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
@@ -31,6 +34,7 @@ mod _native {
         picture::{Intake, Picture},
         plan::Plan,
         post_processor::PostProcessor,
+        process::{cap_backend, pool_held, pool_limit, set_pool_limit},
         processor::Processor,
         tabular::Schema,
         tokenizer::Tokenizer,

@@ -101,7 +101,7 @@ impl<'py> Keyword<'_, 'py> {
         self.value.extract().map_err(|_| self.must_be(expected))
     }
 
-    fn must_be(&self, expected: &str) -> PyErr {
+    pub fn must_be(&self, expected: &str) -> PyErr {
         let Self { name, value } = self;
         refuse::<OptionError>(format_args!("{name} must be {expected}, not {value:?}"))
     }

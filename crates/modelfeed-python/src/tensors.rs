@@ -2,38 +2,56 @@
 
 use modelfeed::{
     Batch, Tensor,
-    encoding::{
-        half::{bf16, vec::HalfFloatVecExt},
-        ndarray::ArrayD,
-    },
+    encoding::{Element, half::f16, ndarray::ArrayD},
+    pool,
 };
-use numpy::IntoPyArray;
+use numpy::PyArrayDyn;
 use pyo3::{exceptions::PyTypeError, prelude::*, types::PyDict};
 
 /// The arrays by name. numpy has no bfloat16, so that comes as the `uint16` of its bits.
 pub(crate) fn into_dict(py: Python<'_>, batch: Batch) -> PyResult<Bound<'_, PyDict>> {
     let arrays = PyDict::new(py);
     for (name, tensor) in batch {
-        match tensor {
-            Tensor::U8(array) => arrays.set_item(name, array.into_pyarray(py)),
-            Tensor::I32(array) => arrays.set_item(name, array.into_pyarray(py)),
-            Tensor::I64(array) => arrays.set_item(name, array.into_pyarray(py)),
-            Tensor::Bool(array) => arrays.set_item(name, array.into_pyarray(py)),
-            Tensor::F16(array) => arrays.set_item(name, array.into_pyarray(py)),
-            Tensor::Bf16(array) => arrays.set_item(name, bits(array).into_pyarray(py)),
-            Tensor::F32(array) => arrays.set_item(name, array.into_pyarray(py)),
+        let array = match tensor {
+            Tensor::U8(array) => into_numpy::<u8>(py, array),
+            Tensor::I32(array) => into_numpy::<i32>(py, array),
+            Tensor::I64(array) => into_numpy::<i64>(py, array),
+            Tensor::Bool(array) => into_numpy::<bool>(py, array),
+            Tensor::F16(array) => into_numpy::<f16>(py, array),
+            Tensor::Bf16(array) => into_numpy::<u16>(py, array),
+            Tensor::F32(array) => into_numpy::<f32>(py, array),
             other => Err(PyTypeError::new_err(format!(
                 "{name} holds {}, which has no numpy type here",
                 other.dtype()
             ))),
         }?;
+        arrays.set_item(name, array)?;
     }
     Ok(arrays)
 }
 
-fn bits(array: ArrayD<bf16>) -> ArrayD<u16> {
-    let shape = array.raw_dim();
-    let (values, _) = array.into_raw_vec_and_offset();
-    ArrayD::from_shape_vec(shape, values.reinterpret_into())
-        .expect("a plan's tensors fill their buffers in row-major order")
+/// The `base` of an array, which every view and torch tensor of it keeps alive.
+#[pyclass(frozen, module = "modelfeed._native")]
+struct Memory(Option<Tensor>);
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if let Some(tensor) = self.0.take() {
+            pool::recycle(tensor);
+        }
+    }
+}
+
+/// A writable array of `N`, which is the elements' own type or an integer of their size.
+#[allow(unsafe_code)]
+fn into_numpy<N: numpy::Element>(
+    py: Python<'_>,
+    mut array: ArrayD<impl Element>,
+) -> PyResult<Bound<'_, PyAny>> {
+    let values = array.raw_view_mut().cast::<N>();
+    let base = Bound::new(py, Memory(Some(array.into())))?.into_any();
+    // SAFETY: the values are valid as `N`. They stay in place while `base` lives, since moving an
+    // array does not move them and `Memory` touches them only when it is dropped. rust-numpy has no
+    // safe way to give an array an owner of ours.
+    Ok(unsafe { PyArrayDyn::borrow_from_array(&values.deref_into_view(), base) }.into_any())
 }

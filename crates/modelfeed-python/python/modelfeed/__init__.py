@@ -1,6 +1,6 @@
 """Chats, images and tabular records to the tensors a model takes, as transformers gives them."""
 
-from . import _native, processors
+from . import _native, pool, processors
 from ._batch import BatchFeature
 from ._errors import (
     BudgetError,
@@ -39,5 +39,6 @@ __all__ = [
     "Size",
     "Tokenizer",
     "YieldAdapter",
+    "pool",
     "processors",
 ]
