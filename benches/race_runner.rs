@@ -11,8 +11,9 @@ use std::{
 };
 
 use modelfeed::{
-    Batch, Options, Part, Processor, Request, encoding::ndarray::Array1, text::EncodeOptions,
+    Batch, Options, Part, Processor, Request, encoding::ndarray::Array1, pool, text::EncodeOptions,
 };
+use pixel_ops::Backend;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -27,6 +28,10 @@ struct Job {
     resampler: String,
     copies: usize,
     threads: NonZeroUsize,
+    /// The kernels to use instead of the CPU's best.
+    backend: Option<String>,
+    /// Whether outputs are recycled. A job without empties the pool for those that follow.
+    pool: bool,
     /// Where to save the result for comparing.
     save: Option<PathBuf>,
 }
@@ -45,6 +50,10 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 /// The time includes freeing the result, as it does on Python's side.
 fn run(processor: &Processor, job: &Job) -> Result<Duration, Box<dyn Error>> {
+    if !Backend::cap_default(job.backend.as_deref()) {
+        return Err(format!("this CPU lacks the backend {:?}", job.backend).into());
+    }
+    pool::set_limit(if job.pool { pool::DEFAULT_LIMIT } else { 0 });
     let mut options = Options::default();
     (options.threads, options.resampler) = (Some(job.threads), Some(job.resampler.parse()?));
     let processor = processor.with_options(options)?;

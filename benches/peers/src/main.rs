@@ -66,6 +66,9 @@ fn main() -> Result<()> {
     let logs: f64 = cells.iter().map(|(.., cell)| cell.ratio().ln()).sum();
     let mean = (logs / cells.len() as f64).exp();
     println!("| Geometric mean | | | | | {mean:.2}x | |");
+    let ratios = cells.iter().map(|(.., cell)| cell.ratio());
+    let worst = ratios.fold(f64::INFINITY, f64::min);
+    println!("| Worst cell | | | | | {worst:.2}x | |");
     Ok(())
 }
 

@@ -6,148 +6,145 @@ time counts. transformers gets the quickest of its routes to the same tensors.
 
 import argparse
 import base64
-import importlib
-import io
-import json
 import os
 import pydoc_data.topics
 import subprocess
-import sys
 import tempfile
-import time
 import unicodedata
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from functools import cache, partial
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
 import tiktoken
 import torch
-from PIL import Image
-from safetensors.torch import load_file
-from torchvision.io import decode_image
-from transformers import AutoImageProcessor, AutoProcessor, logging
+from PIL import ExifTags, Image, ImageOps
+from transformers import logging
 
 from fixtures.vocabularies import QWEN_PATTERN
 
-from .builds import build
+from .builds import build, install_package
+from .contest import Call, Job, Race, chat, reference
 
-Call = Callable[[], Any]
-WORKSPACE = Path(__file__).parents[3]
+TABLES = ["cells", "photos", "memory", "text"]
 # Technical English with some code in it, which every Python has.
 PROSE = "".join(pydoc_data.topics.topics.values()).encode()[:100_000].decode(errors="ignore")
 
 
-@dataclass(frozen=True)
-class Job:
-    """One line for benches/race_runner.rs."""
-
-    model: str
-    text: str = "Describe this image."
-    picture: str | None = None
-    decoded: bool = False
-    bare: bool = False
-    resampler: str = "torchvision"
-    copies: int = 1
-    threads: int = 1
-    save: str | None = None
+def row(*cells: object) -> None:
+    texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)
 
 
-class Race:
-    def __init__(self, rounds: int, package: Any) -> None:
-        runner = build("-p", "modelfeed-benches", "--bin", "race-runner")
-        self.runner = subprocess.Popen(
-            runner, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-        )
-        self.rounds, self.package = rounds, package
+def heading(title: str, names: Sequence[str], figures: Sequence[str]) -> None:
+    print(f"\n{title}\n")
+    row(*names, *figures)
+    print("|" + "---|" * len(names) + "--:|" * len(figures))
 
-    def ours(self, job: Job) -> float:
-        assert self.runner.stdin and self.runner.stdout
-        print(json.dumps(asdict(job)), file=self.runner.stdin, flush=True)
-        return float(self.runner.stdout.readline())
 
-    def check(self, job: Job, calls: list[Call]) -> None:
-        with tempfile.TemporaryDirectory() as scratch:
-            self.ours(replace(job, save=f"{scratch}/ours"))
-            ours = load_file(f"{scratch}/ours")
-            for theirs in (call() for call in calls):
-                theirs = {"input_ids": torch.tensor(theirs)} if job.bare else theirs
-                if set(ours) != set(theirs) or not all(
-                    ours[name].dtype == theirs[name].dtype and ours[name].equal(theirs[name])
-                    for name in ours
-                ):
-                    sys.exit(f"the tensors differ for {job.model} and {job.picture}")
+def summary(table: list[list[float]], blanks: int, worst: Sequence[Callable[..., float]]) -> None:
+    """The last rows of a table, with `blanks` cells before the ratios."""
+    columns = list(zip(*table, strict=True))
+    row("Geometric mean", *[""] * blanks, *map(geometric_mean, columns))
+    worst_cells = (pick(column) for pick, column in zip(worst, columns, strict=True))
+    row("Worst cell", *[""] * blanks, *worst_cells)
 
-    def best(self, *timers: Callable[[], float]) -> list[float]:
-        rounds = [[timer() for timer in timers] for _ in range(self.rounds)]
-        return [min(times) for times in zip(*rounds, strict=True)]
 
-    def against(self, job: Job, rivals: list[Call], python: Call | None = None) -> list[float]:
-        """Seconds for the quickest rival, for Rust and, if given, for our Python package."""
-        calls = [*rivals, *filter(None, [python])]
-        self.check(job, calls)
-        rust, *others = self.best(
-            partial(self.ours, job), *(partial(timed, call) for call in calls)
-        )
-        return [min(others[: len(rivals)]), rust, *others[len(rivals) :]]
+def is_jpeg(path: Path) -> bool:
+    with Image.open(path) as image:
+        return image.format == "JPEG"
 
-    def against_transformers(self, job: Job) -> list[float]:
-        rivals = [chat(reference(job.model, job.resampler), job, route) for route in routes(job)]
-        python = None
-        if self.package and job.resampler == "torchvision" and not job.decoded:
-            data = job.picture and Path(job.picture).read_bytes()
-            python = chat(
-                self.package.Processor.from_pretrained(job.model, threads=1), job, lambda: data
-            )
-        return self.against(job, rivals, python)
 
-    def two_threads(self, job: Job) -> float:
-        one, two = self.best(partial(self.ours, job), partial(self.ours, replace(job, threads=2)))
+def area(path: Path) -> int:
+    with Image.open(path) as image:
+        return image.width * image.height
+
+
+@contextmanager
+def turned(photo: Path) -> Iterator[Path]:
+    """The same coded data behind an EXIF segment with orientation 6, as a phone held upright saves."""
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    payload, data = exif.tobytes(), photo.read_bytes()
+    segment = b"\xff\xe1" + (len(payload) + 2).to_bytes(2, "big") + payload
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, f"{photo.name}, orientation 6")
+        path.write_bytes(data[:2] + segment + data[2:])
+        yield path
+
+
+def race_cells(race: Race, models: list[Path], pictures: list[Path]) -> None:
+    variants: dict[str, dict[str, Any]] = {
+        "From bytes": {},
+        "AVX2 alone": {"backend": "avx2"},
+        "Pool off": {"pool": False},
+        "From pixels": {"decoded": True},
+        "Pillow profile": {"resampler": "pillow"},
+    }
+    if torch.backends.cpu.get_cpu_capability() != "AVX512":
+        del variants["AVX2 alone"]
+    ratios = []
+    for name, changes in variants.items():
+        ratios += [name, *[f"{name}, Python"] * race.has_python(Job("", **changes))]
+    figures = ["transformers, ms", "modelfeed, ms", *ratios]
+    heading("Times as fast as transformers, on one thread:", ["Model", "Picture"], figures)
+    table = []
+    for model, picture in product(models, pictures):
+        jobs = (Job(str(model), picture=str(picture), **it) for it in variants.values())
+        results = [race.against_transformers(job) for job in jobs]
+        table.append([theirs / time for theirs, *ours in results for time in ours])
+        row(model.name, picture.name, *(time * 1e3 for time in results[0][:2]), *table[-1])
+    summary(table, 3, [min] * len(ratios))
+
+
+def race_photos(race: Race, models: list[Path], small: Path, large: Path) -> None:
+    def second_thread(job: Job) -> float:
+        one, two = race.among_ours(job, replace(job, threads=2))
         return one / two
 
+    def check(job: Job, picture: Path) -> None:
+        upright = ImageOps.exif_transpose(Image.open(picture))
+        race.check(job, [chat(reference(job.model, job.resampler), job, lambda: upright)])
 
-def timed(call: Call) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
-
-
-@cache
-def reference(model: str, resampler: str) -> Any:
-    processor = AutoProcessor.from_pretrained(model)
-    if resampler == "pillow":
-        processor.image_processor = AutoImageProcessor.from_pretrained(model, backend="pil")
-    return processor
-
-
-def routes(job: Job) -> list[Call]:
-    """The ways to hand transformers the picture: decoded by Pillow, or by torchvision."""
-    if job.picture is None:
-        return [lambda: None]
-    data = Path(job.picture).read_bytes()
-    raw = torch.frombuffer(bytearray(data), dtype=torch.uint8)
-    decoders: list[Call] = [lambda: Image.open(io.BytesIO(data)), lambda: decode_image(raw, "RGB")]
-    if not job.decoded:
-        return decoders
-    pillow, tensor = decoders[0]().convert("RGB"), decoders[1]().contiguous()
-    return [lambda: pillow, lambda: tensor]
+    title = f"{large.name} unless it says otherwise. Two threads are times as fast as one:"
+    ratios = [
+        "Orientation 6, times the time",
+        "Two threads",
+        "Two threads, from pixels",
+        f"Two threads, 32 of {small.name}",
+    ]
+    heading(title, ["Model"], ["Upright, ms", *ratios])
+    table = []
+    with turned(large) as on_its_side:
+        for model in models:
+            job = Job(str(model), picture=str(large))
+            sideways, shared = replace(job, picture=str(on_its_side)), replace(job, threads=2)
+            check(sideways, on_its_side)
+            check(shared, large)
+            upright, oriented, on_two = race.among_ours(job, sideways, shared)
+            others = [replace(job, decoded=True), replace(job, picture=str(small), copies=32)]
+            table.append([oriented / upright, upright / on_two, *map(second_thread, others)])
+            row(model.name, upright * 1e3, *table[-1])
+    summary(table, 1, [max, min, min, min])
 
 
-def chat(processor: Any, job: Job, picture: Call) -> Call:
-    def call() -> Any:
-        image = [{"type": "image", "image": picture()}] if job.picture else []
-        messages = [{"role": "user", "content": [*image, {"type": "text", "text": job.text}]}]
-        return processor.apply_chat_template(
-            messages,
-            add_generation_prompt=True,
-            tokenize=True,
-            return_dict=True,
-            return_tensors="pt",
-        )
+def measure_memory(models: list[Path], pictures: list[Path], large: Path | None) -> None:
+    program = build("-p", "modelfeed-benches", "--bin", "peak-memory")
 
-    return call
+    def rows(paths: list[Path]) -> None:
+        columns = [subprocess.check_output([program, model, *paths]).split() for model in models]
+        for path, *peaks in zip(paths, *columns, strict=True):
+            row(path.name, *map(float, peaks), max(map(float, peaks)))
+
+    title = "Peak heap beyond the model and the output, in decoded images:"
+    heading(title, ["Picture"], [*(model.name for model in models), "Worst cell"])
+    rows(pictures)
+    if large:
+        with turned(large) as on_its_side:
+            rows([on_its_side])
 
 
 def tiktoken_call(folder: Path) -> Call:
@@ -159,63 +156,16 @@ def tiktoken_call(folder: Path) -> Call:
     return lambda: encoding.encode_ordinary(unicodedata.normalize("NFC", PROSE))
 
 
-def install_package() -> Any:
-    folder = WORKSPACE / "target" / "race-package"
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--upgrade"]
-    subprocess.run([*pip, "--target", folder, WORKSPACE], check=True)
-    sys.path.insert(0, str(folder))
-    return importlib.import_module("modelfeed")
+def race_text(race: Race, model: Path, qwen_vl: Path) -> None:
+    def report(name: str, theirs: float, rust: float, *_: float) -> None:
+        row(name, theirs * 1e3, rust * 1e3, theirs / rust)
 
-
-def row(*cells: object) -> None:
-    print(
-        "| " + " | ".join(f"{c:.2f}" if isinstance(c, float) else str(c) for c in cells) + " |",
-        flush=True,
-    )
-
-
-def race_pictures(race: Race, models: list[Path], pictures: list[Path]) -> None:
-    memory = build("-p", "modelfeed-benches", "--bin", "peak-memory")
-    ratios = ["From bytes", *["From Python"] * bool(race.package), "From pixels", "Pillow profile"]
-    header = ["Model", "Picture", "transformers, ms", "modelfeed, ms", *ratios, "Memory"]
-    row(*header)
-    row(*["---"] * len(header))
-    table = []
-    for model in models:
-        for picture in pictures:
-            job = Job(str(model), picture=str(picture))
-            theirs, *ours = race.against_transformers(job)
-            others = map(
-                race.against_transformers,
-                [replace(job, decoded=True), replace(job, resampler="pillow")],
-            )
-            table.append(
-                [*(theirs / time for time in ours), *(rival / rust for rival, rust in others)]
-            )
-            peak = float(subprocess.check_output([memory, model, picture]))
-            row(model.name, picture.name, theirs * 1e3, ours[0] * 1e3, *table[-1], peak)
-    row("Geometric mean", "", "", "", *map(geometric_mean, zip(*table, strict=True)), "")
-
-
-def race_the_rest(race: Race, model: Path, pictures: list[Path], qwen_vl: Path) -> None:
-    by_area = sorted(pictures, key=lambda path: Image.open(path).width * Image.open(path).height)
-    small, large = (Job(str(model), picture=str(path)) for path in (by_area[0], by_area[-1]))
-    print(f"\nFor {model.name}, as ratios:")
-    print(
-        f"32 of {by_area[0].name}, two threads to one: {race.two_threads(replace(small, copies=32)):.2f}"
-    )
-    print(
-        f"{by_area[-1].name} decoded, two threads to one: {race.two_threads(replace(large, decoded=True)):.2f}"
-    )
-    theirs, rust, *_ = race.against_transformers(Job(str(model), text=PROSE))
-    print(f"100 KB of text: {theirs / rust:.2f} ({theirs * 1e3:.1f} ms to {rust * 1e3:.1f} ms)")
+    heading("100 KB of text:", ["Job"], ["Rival, ms", "modelfeed, ms", "Ratio"])
+    times = race.against_transformers(Job(str(model), text=PROSE))
+    report(f"A chat for {model.name}, against transformers", *times)
     if (qwen_vl / "qwen.tiktoken").exists():
-        theirs, rust = race.against(
-            Job(str(qwen_vl), text=PROSE, bare=True), [tiktoken_call(qwen_vl)]
-        )
-        print(
-            f"Qwen-VL against tiktoken: {theirs / rust:.2f} ({theirs * 1e3:.1f} ms to {rust * 1e3:.1f} ms)"
-        )
+        times = race.against(Job(str(qwen_vl), text=PROSE, bare=True), [tiktoken_call(qwen_vl)])
+        report("Qwen-VL's ids, against tiktoken", *times)
 
 
 def main() -> None:
@@ -227,6 +177,7 @@ def main() -> None:
     parser.add_argument(
         "--python", action="store_true", help="build our Python package and race it too"
     )
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
     args = parser.parse_args()
     configs = sorted(args.models.glob("*/*processor_config.json"))
     models = [
@@ -245,8 +196,15 @@ def main() -> None:
     torch.set_num_threads(1)
     logging.set_verbosity_error()
     race = Race(args.rounds, install_package() if args.python else None)
-    race_pictures(race, models, pictures)
-    race_the_rest(race, models[0], pictures, args.models / "qwen-vl")
+    photos = sorted(filter(is_jpeg, pictures), key=area)
+    if "cells" in args.tables:
+        race_cells(race, models, pictures)
+    if "photos" in args.tables and photos:
+        race_photos(race, models, photos[0], photos[-1])
+    if "memory" in args.tables:
+        measure_memory(models, pictures, photos[-1] if photos else None)
+    if "text" in args.tables:
+        race_text(race, models[0], args.models / "qwen-vl")
 
 
 if __name__ == "__main__":
