@@ -13,8 +13,8 @@ pub(crate) fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
     Ok(values)
 }
 
-/// An array of zeros that never passes through the stack.
-pub(crate) fn boxed<T: Clone + Default, const N: usize>() -> Result<Box<[T; N]>> {
-    let array = filled(T::default(), N)?.try_into().ok();
+/// An array of copies of `value` that never passes through the stack.
+pub(crate) fn boxed<T: Clone, const N: usize>(value: T) -> Result<Box<[T; N]>> {
+    let array = filled(value, N)?.try_into().ok();
     Ok(array.expect("the vector has the array's length"))
 }

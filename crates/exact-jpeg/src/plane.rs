@@ -60,7 +60,8 @@ impl Plane {
         (column, row): (usize, usize),
     ) {
         let start = (1 + SIDE * row) * self.stride + MARGIN + SIDE * column;
-        backend.idct(blocks, quantisers, &mut self.bytes[start..], self.stride);
+        let out = &mut self.bytes[start..(1 + SIDE * (row + 1)) * self.stride];
+        backend.idct(blocks, quantisers, out, self.stride);
     }
 
     /// Copies the band from all the component's `samples`.
@@ -81,41 +82,36 @@ impl Plane {
 
     /// What row `y` is interpolated from, if the component has half the width.
     pub fn halved(&self, y: usize) -> Option<Halved<'_>> {
-        let [near, far] = self.starts(y).map(|start| &self.bytes[start - 1..]);
-        let biases = if self.interpolated.1 { [8, 7] } else { [4, 8] };
-        self.interpolated.0.then_some(Halved { near, far, biases })
+        let (across, down) = self.interpolated;
+        across.then(|| halved(&self.bytes, self.starts(y), down))
     }
 
     /// A sample for each pixel of row `y`, and then at least [`SLACK`] bytes.
     pub fn row(&mut self, y: usize) -> &[u8] {
-        let mut upsampled = std::mem::take(&mut self.upsampled);
-        let width = upsampled.len() - SLACK;
-        let (out, [near, far]) = (&mut upsampled[..width], self.starts(y));
-        let mut is_upsampled = true;
-        match (self.halved(y), self.component.step.0) {
-            (Some(halved), _) => (0..width).for_each(|x| out[x] = halved.at(x)),
-            (None, _) if self.interpolated.1 => {
-                let (lines, bias) = (
-                    self.bytes[near..].iter().zip(&self.bytes[far..]),
-                    1 + y as u16 % 2,
-                );
-                for (out, (&near, &far)) in out.iter_mut().zip(lines) {
-                    *out = ((3 * u16::from(near) + u16::from(far) + bias) / 4) as u8;
-                }
-            }
-            (None, 1) => is_upsampled = false,
-            (None, step) => {
-                for (out, &sample) in out.chunks_mut(step).zip(&self.bytes[near..]) {
+        let (starts, width) = (self.starts(y), self.upsampled.len() - SLACK);
+        let [near, far] = starts.map(|start| &self.bytes[start..]);
+        let out = &mut self.upsampled[..width];
+        match (self.interpolated, self.component.step.0) {
+            ((false, false), 1) => return near,
+            ((false, false), step) => {
+                for (out, &sample) in out.chunks_mut(step).zip(near) {
                     out.fill(sample);
                 }
             }
+            ((false, true), _) => {
+                let bias = 1 + y as u16 % 2;
+                for (out, (&near, &far)) in out.iter_mut().zip(near.iter().zip(far)) {
+                    *out = ((3 * u16::from(near) + u16::from(far) + bias) / 4) as u8;
+                }
+            }
+            ((true, down), _) => {
+                let halved = halved(&self.bytes, starts, down);
+                for (x, out) in out.iter_mut().enumerate() {
+                    *out = halved.at(x);
+                }
+            }
         }
-        self.upsampled = upsampled;
-        if is_upsampled {
-            &self.upsampled
-        } else {
-            &self.bytes[near..]
-        }
+        &self.upsampled
     }
 
     /// Where the line nearest to row `y` starts, and the next nearest if that one counts.
@@ -128,4 +124,11 @@ impl Plane {
         };
         [near, far].map(|line| (line + 1 - self.top) * self.stride + MARGIN)
     }
+}
+
+/// The lines of `bytes` at `starts`, to be interpolated across, and perhaps `down`.
+fn halved(bytes: &[u8], starts: [usize; 2], down: bool) -> Halved<'_> {
+    let [near, far] = starts.map(|start| &bytes[start - 1..]);
+    let biases = if down { [8, 7] } else { [4, 8] };
+    Halved { near, far, biases }
 }

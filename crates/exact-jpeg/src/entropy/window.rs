@@ -26,7 +26,7 @@ impl<'a> Window<'a> {
         Ok(Self {
             rest: data,
             ended: false,
-            bytes: boxed()?,
+            bytes: boxed(0)?,
             len: 0,
             position: 0,
             restarts: 0,

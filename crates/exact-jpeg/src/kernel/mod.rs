@@ -91,7 +91,7 @@ impl Backend {
         kinds.into_iter().flatten().map(Self)
     }
 
-    /// Dequantises and transforms `blocks` to eight lines of `out`, `stride` apart.
+    /// Dequantises and transforms `blocks` to `out`: eight lines, `stride` apart, with their slack.
     pub(crate) fn idct(
         self,
         blocks: BlockRow,

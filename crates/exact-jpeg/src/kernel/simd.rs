@@ -1,4 +1,7 @@
 //! What the SIMD backends share: the scalar arithmetic in a form for vectors, and their loops.
+#![allow(unsafe_code)]
+
+use std::array;
 
 use crate::block::{Block, BlockRow, SIDE};
 
@@ -39,13 +42,19 @@ pub(super) fn for_pairs(
     stride: usize,
     mut transform: impl FnMut(&Block, &Block) -> Lines,
 ) {
-    let mut x = 0;
-    while let Some(left) = blocks.next() {
-        let lines = transform(left, blocks.next().unwrap_or(left));
-        for (row, line) in lines.iter().enumerate() {
-            out[row * stride + x..][..line.len()].copy_from_slice(line);
+    // Lines of one length need one bounds check.
+    let pairs = (out.len() - (SIDE - 1) * stride) / (2 * SIDE);
+    let mut lines = out.chunks_mut(stride);
+    let mut lines: [_; SIDE] = array::from_fn(|_| {
+        let line = lines.next().expect("there is room for a block");
+        &mut line.as_chunks_mut().0[..pairs]
+    });
+    for at in 0..pairs {
+        let Some(left) = blocks.next() else { return };
+        let samples = transform(left, blocks.next().unwrap_or(left));
+        for (line, samples) in lines.iter_mut().zip(samples) {
+            line[at] = samples;
         }
-        x += 2 * SIDE;
     }
 }
 
@@ -56,11 +65,24 @@ pub(super) fn for_pixels<const BYTES: usize>(
     convert: impl Fn(usize) -> [u8; BYTES],
 ) {
     for (index, out) in out.chunks_mut(BYTES).enumerate() {
+        #[cfg(target_arch = "x86_64")]
+        prefetch::<BYTES>(out);
         let pixels = convert(index * (BYTES / 3));
         match out.first_chunk_mut() {
             Some(whole) => *whole = pixels,
             None => out.copy_from_slice(&{ pixels }[..out.len()]),
         }
+    }
+}
+
+/// Asks for `BYTES` some way past the start of `out`, which in a whole image are not in the cache.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn prefetch<const BYTES: usize>(out: &[u8]) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    for line in (0..BYTES).step_by(64) {
+        // SAFETY: every x86-64 CPU has SSE, and a prefetch may name any address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(out.as_ptr().wrapping_add(2048 + line).cast()) };
     }
 }
 
@@ -84,10 +106,10 @@ pub(super) trait Plain: Copy {}
 impl Plain for u8 {}
 impl Plain for i16 {}
 impl Plain for u16 {}
+impl Plain for i32 {}
 impl<T: Plain, const N: usize> Plain for [T; N] {}
 
 /// The same bits as another type of the same size.
-#[allow(unsafe_code)]
 #[inline(always)]
 pub(super) const fn cast<A: Plain, B: Plain>(value: A) -> B {
     const { assert!(size_of::<A>() == size_of::<B>()) };

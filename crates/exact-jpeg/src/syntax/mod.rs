@@ -86,6 +86,9 @@ impl<'a> Parser<'a> {
                 | marker::CONDITIONING
                 | marker::QUANTISERS
                 | marker::RESTART_INTERVAL) => {
+                    if matches!(self.rest, [0, 0 | 1, ..]) {
+                        return Err(Error::Damaged("a table has an impossible length"));
+                    }
                     let body = self.body()?;
                     self.tables.define(code, body)?;
                 }

@@ -6,12 +6,11 @@
 use crate::block::{AREA, LAST};
 use crate::entropy::huffman::{Code, SIXTEEN_ZEROS, extend, run_and_size};
 use crate::error::Result;
-use crate::memory::filled;
+use crate::memory::boxed;
 use crate::syntax::{Scan, Tables};
 
 /// The bits that choose an entry.
 const INDEX_BITS: u32 = 11;
-pub(super) const ENTRIES: usize = 1 << INDEX_BITS;
 /// The bits that an entry may stand for, so that three need only one refill.
 const MOST_BITS: u32 = 18;
 /// The largest size of a value in an entry, which is the largest that an encoder writes.
@@ -24,11 +23,7 @@ pub(super) const TAIL: usize = LAST - MOST_ADVANCE;
 /// Added to every DC difference. A run that leaves its block makes the next one lack this.
 pub(super) const DC_TAG: i16 = 0x4000;
 
-/// Where each of a member's three tables starts among its entries.
-pub(super) const DC_TABLE: usize = 0;
-pub(super) const AC_TABLE: usize = ENTRIES;
-pub(super) const TAIL_TABLE: usize = 2 * ENTRIES;
-pub(super) const TABLES: usize = 3 * ENTRIES;
+pub(super) type Table = [Entry; 1 << INDEX_BITS];
 
 /// What some bits stand for. With one value, both writes go to its place.
 #[derive(Clone, Copy, Default)]
@@ -46,15 +41,19 @@ pub(super) struct Entry {
     base: i16,
 }
 
+/// The places that a buffer must have from any place on, so that one check serves every advance.
+pub(super) const REACH: usize = 1 << u8::BITS;
+
 impl Entry {
     /// Writes the values at the top of `word`, and returns the new place.
     #[inline(always)]
-    pub fn apply<const N: usize>(&self, word: u64, place: usize, out: &mut [i16; N]) -> usize {
+    pub fn apply(&self, word: u64, place: usize, out: &mut [i16]) -> usize {
+        let out = &mut out[place..place + REACH];
+        out[usize::from(self.first_advance)] = self.first_value;
         let bits = word.wrapping_shr(u32::from(self.length).wrapping_neg());
-        let last = (place + usize::from(self.advance)) % N;
-        out[(place + usize::from(self.first_advance)) % N] = self.first_value;
-        out[last] = self.base.wrapping_add(bits as i16);
-        last | usize::from(self.end)
+        let advance = usize::from(self.advance);
+        out[advance] = self.base.wrapping_add(bits as i16);
+        (place + advance) | usize::from(self.end)
     }
 }
 
@@ -64,21 +63,34 @@ pub(super) fn index(word: u64) -> usize {
     (word >> (64 - INDEX_BITS)) as usize
 }
 
-/// The two codes of a component.
+/// The two codes of a component, and its tables: for a block's start, its middle and its [`TAIL`].
 pub(super) struct Codes {
     dc: Code,
     ac: Code,
+    pub dc_table: Box<Table>,
+    pub ac_table: Box<Table>,
+    pub tail_table: Box<Table>,
 }
 
 impl Codes {
+    fn new(dc: Code, ac: Code) -> Result<Self> {
+        let table = |code, tag, next| {
+            let mut table: Box<Table> = boxed(Entry::default())?;
+            Prefix::default().fill(&mut *table, code, tag, next);
+            Ok(table)
+        };
+        Ok(Self {
+            dc_table: table(&dc, DC_TAG, Some(&ac))?,
+            ac_table: table(&ac, 0, Some(&ac))?,
+            tail_table: table(&ac, 0, None)?,
+            dc,
+            ac,
+        })
+    }
+
     /// Decodes one symbol with no table, and returns its bits and the new place.
     #[inline(always)]
-    pub fn step<const N: usize>(
-        &self,
-        word: u64,
-        place: usize,
-        out: &mut [i16; N],
-    ) -> (u32, usize) {
+    pub fn step(&self, word: u64, place: usize, out: &mut [i16]) -> (u32, usize) {
         let is_dc = place % AREA == LAST;
         let (symbol, length) = if is_dc { &self.dc } else { &self.ac }.decode(word);
         let (run, size) = run_and_size(symbol);
@@ -86,7 +98,7 @@ impl Codes {
             return (length, place | LAST);
         }
         // A run out of the block ends on its last coefficient, as in libjpeg.
-        let place = ((place + 1) | LAST).min(place + 1 + run) % N;
+        let place = ((place + 1) | LAST).min(place + 1 + run);
         let value = extend((word << length >> 1 >> (63 - size)) as u32, size);
         out[place] = value.wrapping_add(if is_dc { DC_TAG } else { 0 });
         (length + size, place)
@@ -95,11 +107,9 @@ impl Codes {
 
 /// The tables of a scan. Members with the same two codes share theirs.
 pub(crate) struct Lookup {
-    /// [`TABLES`] for each of `codes`.
-    pub(super) entries: Vec<Entry>,
-    pub(super) codes: Vec<Codes>,
+    codes: Vec<Codes>,
     /// For each member, its index in `codes`.
-    pub(super) members: Vec<usize>,
+    members: Vec<usize>,
 }
 
 impl Lookup {
@@ -110,25 +120,16 @@ impl Lookup {
             let known = pairs.iter().position(|&other| other == pair);
             members.push(known.unwrap_or(pairs.len()));
             if known.is_none() {
+                let dc = Code::of_sizes(tables.dc(pair.0)?, 15)?;
+                codes.push(Codes::new(dc, Code::new(tables.ac(pair.1)?)?)?);
                 pairs.push(pair);
-                codes.push(Codes {
-                    dc: Code::of_sizes(tables.dc(pair.0)?, 15)?,
-                    ac: Code::new(tables.ac(pair.1)?)?,
-                });
             }
         }
-        let mut entries = filled(Entry::default(), TABLES * codes.len())?;
-        for (Codes { dc, ac }, tables) in codes.iter().zip(entries.chunks_mut(TABLES)) {
-            let start = Prefix::default();
-            start.fill(&mut tables[DC_TABLE..][..ENTRIES], dc, DC_TAG, Some(ac));
-            start.fill(&mut tables[AC_TABLE..][..ENTRIES], ac, 0, Some(ac));
-            start.fill(&mut tables[TAIL_TABLE..][..ENTRIES], ac, 0, None);
-        }
-        Ok(Self {
-            entries,
-            codes,
-            members,
-        })
+        Ok(Self { codes, members })
+    }
+
+    pub(super) fn codes(&self, member: usize) -> &Codes {
+        &self.codes[self.members[member]]
     }
 }
 

@@ -1,5 +1,6 @@
 //! Sequential Huffman scans, which nearly every photo is, and where most of the time goes.
 
+mod burst;
 mod lockstep;
 mod lookup;
 mod single;
@@ -9,7 +10,7 @@ use self::lookup::DC_TAG;
 pub(crate) use self::lookup::Lookup;
 pub(crate) use self::stream::Mcus;
 use super::{BlockDecoder, Window};
-use crate::block::Block;
+use crate::block::{AREA, Block};
 use crate::error::Result;
 use crate::syntax::{Scan, Tables};
 
@@ -41,11 +42,11 @@ impl BlockDecoder for Sequential {
         _: &mut u64,
     ) -> Result<()> {
         let mut room = [0; _];
-        window.read(|bits| single::block(&self.lookup, member, bits, &mut room))?;
-        predict(&mut room[0], &mut self.predictions[member]);
+        window.read(|bits| single::block(self.lookup.codes(member), bits, &mut room))?;
+        predict(&mut room[AREA], &mut self.predictions[member]);
         // Where a component has a second scan, libjpeg lays it over the first.
         block[0] = 0;
-        for (old, new) in block.iter_mut().zip(room) {
+        for (old, &new) in block.iter_mut().zip(&room[AREA..]) {
             *old = if new == 0 { *old } else { new };
         }
         Ok(())

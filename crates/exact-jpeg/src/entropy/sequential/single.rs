@@ -1,50 +1,42 @@
 //! One block after another: the decoder for any data, and the definition for the lockstep one.
 
-use super::lookup::{
-    AC_TABLE, Codes, DC_TABLE, ENTRIES, Entry, Lookup, TABLES, TAIL, TAIL_TABLE, index,
-};
+use super::lookup::{Codes, REACH, TAIL, Table, index};
 use crate::block::{AREA, LAST};
 use crate::entropy::bits::Bits;
 
-/// A block of zeros, and another for a damaged run to overshoot into.
-pub(super) type Room = [i16; 2 * AREA];
+/// The block before, which is left alone, and then zeros.
+pub(super) type Room = [i16; 2 * AREA + REACH];
 
-/// Decodes a block of the `member`th component, with a tagged difference for its DC value.
+/// Decodes a block, with a tagged difference for its DC value.
 #[inline(always)]
-pub(super) fn block(lookup: &Lookup, member: usize, bits: &mut Bits, out: &mut Room) {
-    let pair = lookup.members[member];
-    let (codes, tables) = (
-        &lookup.codes[pair],
-        &lookup.entries[pair * TABLES..][..TABLES],
-    );
-    let [dc, ac, tail] = [DC_TABLE, AC_TABLE, TAIL_TABLE].map(|at| &tables[at..][..ENTRIES]);
-
+pub(super) fn block(codes: &Codes, bits: &mut Bits, out: &mut Room) {
+    let (dc, ac, tail) = (&*codes.dc_table, &*codes.ac_table, &*codes.tail_table);
     bits.refill();
-    let mut place = step(dc, codes, bits, out.len() - 1, out);
-    while place < TAIL {
+    let mut place = step(dc, codes, bits, LAST, out);
+    while place < AREA + TAIL {
         place = step(ac, codes, bits, place, out);
-        if place >= TAIL {
+        if place >= AREA + TAIL {
             break;
         }
         place = step(ac, codes, bits, place, out);
-        if place >= TAIL {
+        if place >= AREA + TAIL {
             break;
         }
         bits.refill();
         place = step(ac, codes, bits, place, out);
     }
-    while place < LAST {
+    while place < AREA + LAST {
         bits.refill();
         place = step(tail, codes, bits, place, out);
     }
-    if place > LAST {
+    if place > AREA + LAST {
         // A run out of the block ends on its last coefficient, as in libjpeg.
-        out[LAST] = std::mem::take(&mut out[place]);
+        out[AREA + LAST] = std::mem::take(&mut out[place]);
     }
 }
 
 #[inline(always)]
-fn step(table: &[Entry], codes: &Codes, bits: &mut Bits, place: usize, out: &mut Room) -> usize {
+fn step(table: &Table, codes: &Codes, bits: &mut Bits, place: usize, out: &mut Room) -> usize {
     let entry = &table[index(bits.peek())];
     if entry.length == 0 {
         super::rarely();

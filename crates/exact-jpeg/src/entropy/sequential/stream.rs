@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::lockstep::{Buffer, Lockstep, STREAMS};
+use super::burst::{STREAMS, Stepper};
+use super::lockstep::Lockstep;
 use super::lookup::{DC_TAG, Lookup};
 use super::single;
 use crate::Backend;
@@ -11,9 +12,12 @@ use crate::block::{AREA, Block};
 use crate::entropy::Window;
 use crate::entropy::bits::CAPACITY;
 use crate::error::Result;
-use crate::memory::boxed;
+use crate::memory::filled;
 use crate::syntax::Scan;
 
+/// The coefficients in the buffer, which is a sixteenth of the image between these bounds. More
+/// make longer rounds, until they outgrow the CPU's cache.
+const PLACES: Range<usize> = 48 << 10..128 << 10;
 /// The blocks in a batch of the single stream.
 const SINGLE_BLOCKS: usize = 96;
 /// The bits for each of the lockstep streams. With fewer, too many go into falling into step.
@@ -31,7 +35,7 @@ pub(crate) struct Mcus<'a> {
     predictions: [i16; 4],
 
     /// Zeros, but for the places that are `written`, of which those `ready` are yet to be taken.
-    buffer: Box<Buffer>,
+    buffer: Vec<i16>,
     written: [Range<usize>; STREAMS],
     ready: VecDeque<Range<usize>>,
 
@@ -51,14 +55,15 @@ impl<'a> Mcus<'a> {
     pub fn new(scan: &Scan, lookup: &'a Lookup, data: &'a [u8], backend: Backend) -> Result<Self> {
         let members = Vec::from_iter(scan.units().map(|unit| unit.member));
         let (total, interval) = (scan.mcus.0 * scan.mcus.1, scan.interval());
+        let places = (total * members.len() * AREA / 16).clamp(PLACES.start, PLACES.end);
         Ok(Self {
             backend,
             lookup,
             window: Window::new(data)?,
-            lockstep: Lockstep::new(lookup, &members),
+            lockstep: Lockstep::new(backend, Stepper::new(lookup, &members)?, places),
             members,
             predictions: [0; _],
-            buffer: boxed()?,
+            buffer: filled(0, places)?,
             written: Default::default(),
             ready: VecDeque::new(),
             interval,
@@ -141,8 +146,8 @@ impl<'a> Mcus<'a> {
                     for &member in &self.members {
                         let room = self.buffer[place..].first_chunk_mut();
                         let room = room.expect("a batch is smaller than the buffer");
-                        single::block(self.lookup, member, bits, room);
-                        super::predict(&mut room[0], &mut self.predictions[member]);
+                        single::block(self.lookup.codes(member), bits, room);
+                        super::predict(&mut room[AREA], &mut self.predictions[member]);
                         place += AREA;
                     }
                     used += bits.position() - start;
@@ -151,8 +156,8 @@ impl<'a> Mcus<'a> {
             self.left -= 1;
         }
         self.rate = used / count;
-        self.written[0] = 0..place;
-        self.ready.push_back(0..place);
+        self.written[0] = AREA..AREA + place;
+        self.ready.push_back(self.written[0].clone());
         Ok(())
     }
 
@@ -166,13 +171,13 @@ impl<'a> Mcus<'a> {
         if span < SPANS.start {
             return;
         }
-        let runs;
-        (runs, self.written) = self
+        let round = self
             .lockstep
             .round(bytes, start..end, span, &mut self.buffer);
+        self.written = round.written;
 
         let left = self.left;
-        for run in runs.into_iter().flatten() {
+        for run in round.runs.into_iter().flatten() {
             let count = run.places.len() / (self.members.len() * AREA);
             if count > self.left || !self.predict(run.places.clone()) {
                 break;

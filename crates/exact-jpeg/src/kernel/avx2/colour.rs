@@ -10,7 +10,7 @@ use crate::kernel::{Chroma, Halved};
 /// For even and for odd pixels, the nearest sample and the next one.
 const NEIGHBOURS: [__m256i; 2] = cast::<[u8; 64], _>(table!(|at| {
     let (sample, odd) = (at % 16 / 2, at / 32);
-    (if at % 2 == 0 {
+    (if at.is_multiple_of(2) {
         sample + 1
     } else {
         sample + 2 * odd

@@ -42,9 +42,11 @@ impl Avx2 {
         unsafe { colour::run(luma, chroma, out) }
     }
 
+    /// Runs `work` as a function of its own, which leaves a tight loop all the registers.
     #[inline(always)]
     pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
         #[target_feature(enable = "avx2,bmi1,bmi2")]
+        #[inline(never)]
         fn run<T>(work: impl FnOnce() -> T) -> T {
             work()
         }

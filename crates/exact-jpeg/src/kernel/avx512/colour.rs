@@ -7,15 +7,15 @@ use crate::kernel::simd::{
 };
 use crate::kernel::{Chroma, Halved};
 
-/// For even and for odd pixels, the nearest sample and the next one.
-const NEIGHBOURS: [__m512i; 2] = cast::<[u8; 128], _>(table!(|at| {
-    let (sample, odd) = (at % 64 / 2, at / 64);
-    (if at % 2 == 0 {
-        sample + 1
-    } else {
-        sample + 2 * odd
-    }) as u8
-}));
+/// For each sample: the one before it, itself and the one after it, each from both lines.
+const COLUMNS: [__m512i; 3] =
+    cast::<[u8; 192], _>(table!(|at| (at % 64 / 2 + at / 64 + at % 2 * 64) as u8));
+
+/// The upper halves of the 32-bit lanes of two vectors, in the order before they were unpacked.
+const UPPER_HALVES: __m512i = cast::<[i16; 32], _>(table!(|at| (at / 8 * 8
+    + at % 4 * 2
+    + 1
+    + at / 4 % 2 * 32) as i16));
 
 /// For each byte of RGB, its place in its channel. Green follows red.
 const PLACES: [__m512i; 3] = cast::<[u8; 192], _>(table!(|at| (dealt(at) + at % 3 % 2 * 64) as u8));
@@ -55,12 +55,12 @@ fn upsampled(Halved { near, far, biases }: Halved, x: usize) -> [__m512i; 2] {
         cast(bytes_at::<64>(near, x / 2)),
         cast(bytes_at::<64>(far, x / 2)),
     );
+    let column = |offset: usize, weights| {
+        let pairs = _mm512_permutex2var_epi8(near, COLUMNS[offset], far);
+        _mm512_maddubs_epi16(pairs, _mm512_set1_epi16(i16::from_le_bytes(weights)))
+    };
     let pixels = |odd: usize| {
-        let weighed = |line, weights| {
-            let pairs = _mm512_permutexvar_epi8(NEIGHBOURS[odd], line);
-            _mm512_maddubs_epi16(pairs, _mm512_set1_epi16(i16::from_le_bytes(weights)))
-        };
-        let sum = _mm512_add_epi16(weighed(near, [9, 3]), weighed(far, [3, 1]));
+        let sum = _mm512_add_epi16(column(1, [9, 3]), column(2 * odd, [3, 1]));
         let bias = _mm512_set1_epi16(i16::from(biases[odd]) - 16 * 128);
         _mm512_srai_epi16::<4>(_mm512_add_epi16(sum, bias))
     };
@@ -85,18 +85,17 @@ fn convert(luma: [__m512i; 2], blue: [__m512i; 2], red: [__m512i; 2]) -> [u8; 19
 fn rgb(luma: __m512i, blue: __m512i, red: __m512i) -> [__m512i; 3] {
     let scaled =
         |chroma, by| _mm512_add_epi16(chroma, _mm512_mulhrs_epi16(chroma, _mm512_set1_epi16(by)));
+    // With 16 fractional bits a sum needs no shift. Red's factor then only fits with 1 added.
     let green = |pairs| {
-        let factors = cast([[GREEN_BY_BLUE, GREEN_BY_RED]; 16]);
-        _mm512_srai_epi32::<15>(_mm512_dpwssd_epi32(
-            _mm512_set1_epi32(1 << 14),
-            pairs,
-            factors,
-        ))
+        let factors = cast([[2 * GREEN_BY_BLUE, GREEN_BY_RED.wrapping_mul(2)]; 16]);
+        _mm512_dpwssd_epi32(_mm512_set1_epi32(1 << 15), pairs, factors)
     };
-    let green = _mm512_packs_epi32(
-        green(_mm512_unpacklo_epi16(blue, red)),
-        green(_mm512_unpackhi_epi16(blue, red)),
+    let (low, high) = (
+        _mm512_unpacklo_epi16(blue, red),
+        _mm512_unpackhi_epi16(blue, red),
     );
+    let green = _mm512_permutex2var_epi16(green(low), UPPER_HALVES, green(high));
+    let green = _mm512_sub_epi16(green, red);
     [
         _mm512_add_epi16(luma, scaled(red, RED_BY_RED)),
         _mm512_add_epi16(luma, green),
