@@ -1,5 +1,9 @@
 #![doc = include_str!("../README.md")]
 
+// So that unit tests can share the generators of the integration tests.
+#[cfg(test)]
+extern crate self as pixel_ops;
+
 mod buffer;
 #[cfg(feature = "decode")]
 mod decode;
@@ -9,9 +13,11 @@ mod error;
 mod image;
 mod kernel;
 mod levels;
+mod orientation;
 mod profile;
 mod resample;
 mod size;
+mod source;
 #[doc(hidden)]
 pub mod threads;
 mod view;
@@ -29,4 +35,6 @@ pub use crate::levels::{Levels, Normalise};
 pub use crate::profile::Profile;
 pub use crate::resample::{Filter, Resampler};
 pub use crate::size::Size;
+#[doc(hidden)]
+pub use crate::source::Source;
 pub use crate::view::{Layout, View};

@@ -1,7 +1,7 @@
 //! From the bytes of a file to its size, or to upright RGB.
 //!
 //! Each format has a `header` function, which both probing and decoding start with, and a `pixels`
-//! function, which must then fill exactly that size.
+//! function, which must then give exactly that size: as a whole, or as a stream of rows.
 
 mod bmp;
 mod colour;
@@ -11,9 +11,9 @@ mod gif;
 mod jpeg;
 mod limits;
 mod metadata;
-mod orientation;
 mod png;
 mod tiff;
+mod upright;
 mod webp;
 
 use std::io::{self, BufRead, Cursor, Read, Seek, SeekFrom};
@@ -21,8 +21,9 @@ use std::io::{self, BufRead, Cursor, Read, Seek, SeekFrom};
 use self::fault::{Fault, guarded};
 pub use self::format::Format;
 pub use self::limits::Limits;
-use self::orientation::Orientation;
-use crate::{Alpha, Error, Image, Size};
+use crate::orientation::Orientation;
+use crate::source::Stream;
+use crate::{Alpha, Error, Image, Size, Source, zeroed};
 
 /// What a file says about its picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +42,12 @@ struct Stored {
     orientation: Orientation,
 }
 
+/// The stored rows of a picture.
+enum Pixels<'a> {
+    Whole(Vec<u8>),
+    Streamed(Box<dyn Stream + 'a>),
+}
+
 /// Reads the format and the upright size, and decodes no pixel.
 ///
 /// Every limit but `max_scans` is checked. Damage among the pixels only shows in [`decode`].
@@ -54,23 +61,52 @@ pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header, Error> {
 pub fn probe_reader(reader: impl BufRead + Seek, limits: &Limits) -> Result<Header, Error> {
     let (format, Stored { size, orientation }) = read_header(reader, limits)?;
     Ok(Header {
-        size: orientation.upright(size),
+        size: orientation.turn(size),
         format,
     })
 }
 
 /// Decodes a picture, or the first frame or page of several, to upright RGB.
 pub fn decode(bytes: &[u8], alpha: Alpha, limits: &Limits) -> Result<Image<'static>, Error> {
-    let (format, Stored { size, orientation }) = read_header(Cursor::new(bytes), limits)?;
+    let (Stored { size, orientation }, pixels) = open(bytes, alpha, limits)?;
+    let rgb = match pixels {
+        Pixels::Whole(rgb) => rgb,
+        Pixels::Streamed(stream) => {
+            let (mut rgb, mut reader) = (zeroed(size.values(3)?)?, stream.reader(0)?);
+            reader.read(&mut rgb)?;
+            reader.finish()?;
+            rgb
+        }
+    };
+    Image::new(orientation.turn(size), orientation.apply(rgb, size)?)
+}
+
+impl<'a> Source<'a> {
+    /// What [`decode`] gives, decoded a strip at a time where the format allows.
+    pub fn open(bytes: &'a [u8], alpha: Alpha, limits: &Limits) -> Result<Self, Error> {
+        let (Stored { size, orientation }, pixels) = open(bytes, alpha, limits)?;
+        let stream = match pixels {
+            Pixels::Whole(rgb) => Box::new(Image::new(size, rgb)?),
+            Pixels::Streamed(stream) => stream,
+        };
+        Ok(Self {
+            stream,
+            orientation,
+        })
+    }
+}
+
+fn open<'a>(bytes: &'a [u8], alpha: Alpha, limits: &Limits) -> Result<(Stored, Pixels<'a>), Error> {
+    let (format, stored @ Stored { size, .. }) = read_header(Cursor::new(bytes), limits)?;
     let pixels = guarded(format, || match format {
-        Format::Jpeg => jpeg::pixels(bytes, size, limits),
+        Format::Jpeg => jpeg::pixels(bytes, size, limits).map(Pixels::Whole),
         Format::Png => png::pixels(bytes, size, alpha),
-        Format::WebP => webp::pixels(bytes, size, alpha, limits),
-        Format::Gif => gif::pixels(bytes, size, alpha),
-        Format::Bmp => bmp::pixels(bytes, size, alpha),
-        Format::Tiff => tiff::pixels(bytes, size, alpha, limits),
+        Format::WebP => webp::pixels(bytes, size, alpha, limits).map(Pixels::Whole),
+        Format::Gif => gif::pixels(bytes, size, alpha).map(Pixels::Whole),
+        Format::Bmp => bmp::pixels(bytes, size, alpha).map(Pixels::Whole),
+        Format::Tiff => tiff::pixels(bytes, size, alpha, limits).map(Pixels::Whole),
     })?;
-    Image::new(orientation.upright(size), orientation.apply(pixels, size)?)
+    Ok((stored, pixels))
 }
 
 fn read_header(

@@ -28,6 +28,9 @@ use crate::{Blank, Element, Error};
 /// The rows that the horizontal pass takes at once. A pitch is a multiple of this too.
 pub(crate) const STRIP: usize = 16;
 
+/// The side of the square of bytes that is transposed at once.
+pub(crate) const BLOCK: usize = 16;
+
 /// Rows or planes, each given by where it starts in one buffer.
 #[derive(Clone, Copy)]
 pub(crate) struct Lines<'a> {
@@ -143,6 +146,31 @@ impl Backend {
             #[cfg(target_arch = "x86_64")]
             Kind::Avx512(cpu) => cpu.avx2().join(planes, row),
             _ => scalar::join(planes, row),
+        }
+    }
+
+    /// Mirrors a plane.
+    pub(crate) fn reverse(self, plane: &mut [u8]) {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(cpu) => cpu.reverse(plane),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(cpu) => cpu.avx2().reverse(plane),
+            _ => plane.reverse(),
+        }
+    }
+
+    /// Writes the columns of a [`BLOCK`], whose rows are `stride` apart, as rows `pitch` apart.
+    /// Where those overlap, the later one wins.
+    pub(crate) fn transpose(self, from: &[u8], stride: usize, out: &mut [u8], pitch: usize) {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(cpu) => cpu.transpose(from, stride, out, pitch),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(cpu) => cpu.avx2().transpose(from, stride, out, pitch),
+            #[cfg(target_arch = "aarch64")]
+            Kind::Neon(cpu) => cpu.transpose(from, stride, out, pitch),
+            _ => scalar::transpose(from, stride, out, pitch),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::{Lines, Strip, Taps, Window, planes};
+use super::{BLOCK, Lines, Strip, Taps, Window, planes};
 use crate::levels::Channel;
 
 pub(super) fn horizontal(source: Strip, taps: &Taps, out: &mut [u8], pitch: usize) {
@@ -51,6 +51,14 @@ pub(super) fn join([red, green, blue]: [&[u8]; 3], row: &mut [u8]) {
         .zip(blue)
     {
         *pixel = [*r, *g, *b];
+    }
+}
+
+pub(super) fn transpose(from: &[u8], stride: usize, out: &mut [u8], pitch: usize) {
+    for column in 0..BLOCK {
+        for (row, byte) in out[column * pitch..][..BLOCK].iter_mut().enumerate() {
+            *byte = from[row * stride + column];
+        }
     }
 }
 

@@ -72,6 +72,18 @@ impl Taps {
         })
     }
 
+    /// The same pass with its outputs, and its source of `len` samples, counted from the other end.
+    pub fn mirrored(mut self, len: usize) -> Self {
+        self.low.reverse();
+        self.high.reverse();
+        self.spans.reverse();
+        for Span { sources, at } in &mut self.spans {
+            *at = self.low.len() - (*at + sources.len() + 2);
+            *sources = len - sources.end..len - sources.start;
+        }
+        self
+    }
+
     /// The number of outputs.
     pub fn len(&self) -> usize {
         self.spans.len()

@@ -1,129 +1,151 @@
-//! Where a resized picture lies on its canvas, and the rows of that canvas.
+//! Where a resized image lies on its canvas, and the lines of that canvas.
+//!
+//! A *line* is what a stored row becomes: a row of the canvas, or a column if the image is
+//! transposed. Lines are numbered in the order in which they come, and each is the right way round.
 
 use std::ops::Range;
 
+use super::feed::Demand;
 use super::passes::{Passes, Rows};
-use crate::buffer::filled;
+use super::ring::Ring;
 use crate::kernel::planes;
-use crate::{Error, Image, Resampler, View};
+use crate::orientation::reversed_if;
+use crate::{Backend, Error, Resampler, Source, View};
 
-/// Spare bytes after a strip, so that a short run anywhere in it can be read as one this long.
-pub(super) const SLACK: usize = 16;
-
-/// A view of a picture, ready to be computed. Threads share it.
-pub(super) struct Canvas<'a> {
-    view: &'a View,
-    /// The columns and the rows of the canvas that the picture covers.
-    columns: Range<usize>,
-    rows: Range<usize>,
-    /// None if the picture misses the canvas.
-    passes: Option<Passes<'a>>,
+/// A view of an image, ready to be computed. Threads share it.
+pub(super) struct Canvas {
+    backend: Backend,
+    fill: [u8; 3],
+    mirrored: bool,
+    /// The part of a line that the image covers.
+    covered: Range<usize>,
+    /// The placement from line to line.
+    down: Placement,
+    /// None if the image misses the canvas.
+    passes: Option<Passes>,
 }
 
-impl<'a> Canvas<'a> {
-    pub fn new(resampler: &Resampler, image: &'a Image, view: &'a View) -> Result<Self, Error> {
-        let View {
-            resized,
-            canvas,
-            left,
-            top,
-            ..
-        } = *view;
-        let columns = overlap(left, resized.width, canvas.width);
-        let rows = overlap(top, resized.height, canvas.height);
-        let mut passes = None;
-        if !columns.is_empty() && !rows.is_empty() {
-            let shown_columns = overlap(-left, canvas.width, resized.width);
-            let shown_rows = overlap(-top, canvas.height, resized.height);
-            passes = Some(Passes::new(
-                resampler,
-                image,
-                resized,
-                shown_columns,
-                shown_rows,
-            )?);
-        }
-        Ok(Self {
-            view,
-            columns,
-            rows,
-            passes,
-        })
-    }
+/// How the resized image and the canvas overlap on one axis.
+#[derive(Clone)]
+struct Placement {
+    resized: usize,
+    canvas: usize,
+    /// The overlap as a part of the image, and as a part of the canvas.
+    shown: Range<usize>,
+    covered: Range<usize>,
+}
 
-    /// Starts on `band`, in strips of `height` rows.
-    pub fn strips(&self, band: Range<usize>, height: usize) -> Result<Strips<'_>, Error> {
-        let covered = band.start.max(self.rows.start)..band.end.min(self.rows.end);
-        let picture = match &self.passes {
-            Some(passes) if !covered.is_empty() => {
-                Some(passes.rows(covered.start - self.rows.start..covered.end - self.rows.start)?)
-            }
-            _ => None,
+impl Placement {
+    fn new(resized: u32, canvas: u32, offset: i64) -> Self {
+        let overlap = |offset: i64, len: u32, within: u32| {
+            let clamp = |at: i64| at.clamp(0, within.into()) as usize;
+            clamp(offset)..clamp(offset.saturating_add(len.into()))
         };
-        let line = 3 * self.view.canvas.width as usize;
-        let mut strip = filled(0, height * line + SLACK)?;
-        // The margins left and right are never written again.
-        strip
-            .chunks_exact_mut(line)
-            .take(height)
-            .for_each(|line| self.fill(line));
-        Ok(Strips {
-            canvas: self,
-            picture,
-            band,
-            height,
-            strip,
+        Self {
+            resized: resized as usize,
+            canvas: canvas as usize,
+            shown: overlap(offset.saturating_neg(), canvas, resized),
+            covered: overlap(offset, resized, canvas),
+        }
+    }
+
+    fn reversed_if(self, reversed: bool) -> Self {
+        Self {
+            shown: reversed_if(reversed, self.shown, self.resized),
+            covered: reversed_if(reversed, self.covered, self.canvas),
+            ..self
+        }
+    }
+}
+
+impl Canvas {
+    pub fn new(resampler: &Resampler, source: &Source, view: &View) -> Result<Self, Error> {
+        let (resized, canvas, orientation) = (view.resized, view.canvas, source.orientation);
+        let [along, down] = orientation.axes([
+            Placement::new(resized.width, canvas.width, view.left),
+            Placement::new(resized.height, canvas.height, view.top),
+        ]);
+        let covered = along.covered.clone();
+        let along = along.reversed_if(orientation.mirrored);
+        let down = down.reversed_if(orientation.upside_down);
+        let shown = [along.shown, down.shown.clone()];
+        let visible = shown.iter().all(|range| !range.is_empty());
+        let passes = visible.then(|| Passes::new(resampler, source, resized, shown));
+        Ok(Self {
+            backend: resampler.backend,
+            fill: view.fill,
+            mirrored: orientation.mirrored,
+            covered,
+            down,
+            passes: passes.transpose()?,
         })
     }
 
-    fn fill(&self, line: &mut [u8]) {
-        for (plane, byte) in planes(line).into_iter().zip(self.view.fill) {
+    /// How far down the source the canvas starts and ends, from 0 to 1.
+    pub fn depths(&self) -> [f64; 2] {
+        let Placement { resized, shown, .. } = &self.down;
+        [shown.start, shown.end].map(|row| row as f64 / *resized as f64)
+    }
+
+    /// The line that shows what is `depth` down the source, or the nearest that shows anything.
+    pub fn line_at(&self, depth: f64) -> usize {
+        let Placement { shown, covered, .. } = &self.down;
+        let row = (depth * self.down.resized as f64) as usize;
+        covered.start + row.clamp(shown.start, shown.end) - shown.start
+    }
+
+    /// Starts on the lines of `band`.
+    pub fn lines(&self, band: Range<usize>) -> Result<Lines<'_>, Error> {
+        let Range { start, end } = self.down.covered;
+        let rows = band.start.clamp(start, end) - start..band.end.clamp(start, end) - start;
+        let passes = self.passes.as_ref().filter(|_| !rows.is_empty());
+        Ok(Lines {
+            canvas: self,
+            image: passes.map(|passes| passes.rows(rows)).transpose()?,
+            next: band.start,
+        })
+    }
+
+    /// Makes all of `line` the fill colour.
+    pub fn fill(&self, line: &mut [u8]) {
+        for (plane, byte) in planes(line).into_iter().zip(self.fill) {
             plane.fill(byte);
         }
     }
 }
 
-/// The part of `0..within` that `len` samples cover when they start at `offset`.
-fn overlap(offset: i64, len: u32, within: u32) -> Range<usize> {
-    let clamp = |at: i64| at.clamp(0, within.into()) as usize;
-    clamp(offset)..clamp(offset.saturating_add(len.into()))
-}
-
 /// One thread's way through a band of a canvas.
-pub(super) struct Strips<'a> {
-    canvas: &'a Canvas<'a>,
-    picture: Option<Rows<'a>>,
-    /// The rows that are left.
-    band: Range<usize>,
-    height: usize,
-    strip: Vec<u8>,
+pub(super) struct Lines<'a> {
+    canvas: &'a Canvas,
+    /// None if the image misses the band.
+    image: Option<Rows<'a>>,
+    next: usize,
 }
 
-impl Strips<'_> {
-    /// How far down the picture the next strip starts, from 0 to 1, or none if there is no more.
-    pub fn depth(&self) -> Option<f64> {
-        let View { top, resized, .. } = self.canvas.view;
-        let row = self.band.start as f64 - *top as f64;
-        (!self.band.is_empty()).then(|| row / f64::from(resized.height))
+impl Lines<'_> {
+    pub fn demand(&self) -> Option<Demand> {
+        self.image.as_ref().map(|rows| rows.demand)
     }
 
-    /// The next strip: lines of three planes as wide as the canvas, and then [`SLACK`].
-    pub fn next(&mut self) -> &[u8] {
-        let Canvas {
-            view,
-            columns,
-            rows,
-            ..
-        } = self.canvas;
-        let lines = self.strip.chunks_exact_mut(3 * view.canvas.width as usize);
-        for (line, row) in lines.take(self.height).zip(&mut self.band) {
-            match &mut self.picture {
-                Some(picture) if rows.contains(&row) => {
-                    picture.next_into(planes(line).map(|plane| &mut plane[columns.clone()]));
+    /// Writes the next line, or tells that it takes more of `source`. The margins beside the image
+    /// must be [filled](Canvas::fill) already.
+    pub fn next_into(&mut self, source: &Ring, line: &mut [u8]) -> bool {
+        let canvas = self.canvas;
+        match &mut self.image {
+            Some(image) if canvas.down.covered.contains(&self.next) => {
+                if !image.prepare(source) {
+                    return false;
                 }
-                _ => self.canvas.fill(line),
+                image.next_into(planes(line).map(|plane| &mut plane[canvas.covered.clone()]));
+                if canvas.mirrored {
+                    for plane in planes(line) {
+                        canvas.backend.reverse(&mut plane[canvas.covered.clone()]);
+                    }
+                }
             }
+            _ => canvas.fill(line),
         }
-        &self.strip
+        self.next += 1;
+        true
     }
 }

@@ -1,22 +1,41 @@
 //! The resampler: it checks what it is given, divides the work, and leaves the rest to its parts.
+//!
+//! Each thread has a band of every view, and reads the source once for all of them:
+//!
+//! ```text
+//!                   ┌─ passes ─ canvas ─ slab ─▶ region of the first view
+//! source ─▶ feed ───┤
+//!                   └─ passes ─ canvas ─ slab ─▶ region of the second view
+//! ```
 
 mod axis;
+mod bands;
 mod canvas;
+mod feed;
 mod filter;
 mod passes;
+mod region;
+mod resized;
+mod ring;
+mod slab;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 use std::num::NonZeroUsize;
+use std::ops::Range;
 
 use self::canvas::Canvas;
+use self::feed::{Demand, Feed};
 pub use self::filter::Filter;
-use self::writer::{Writer, share};
+use self::region::Region;
+use self::resized::Resized;
+use self::slab::{Slab, granule};
+use self::writer::Writer;
+use crate::source::Stream;
 use crate::{
-    Backend, Blank, Element, Error, Image, Layout, Levels, Profile, Size, View, threads, zeroed,
+    Backend, Blank, Element, Error, Image, Levels, Profile, Size, Source, View, threads, zeroed,
 };
-
-/// The bytes read and values written that make another thread worth starting.
-const WORK_PER_THREAD: usize = 1 << 20;
 
 /// Resizes pictures exactly as the library of its [`Profile`] does.
 ///
@@ -56,29 +75,25 @@ impl Resampler {
 
     /// The picture stretched to `to`.
     pub fn resize(&self, image: &Image, to: Size) -> Result<Image<'static>, Error> {
-        let view = View::stretched(to, Layout::Tiles { tile: to });
-        let mut pixels = zeroed(view.len()?)?;
-        let canvas = Canvas::new(self, image, &view)?;
-        let (width, height) = (to.width as usize, to.height as usize);
-        let count = self.bands(image, pixels.len());
+        let mut pixels = zeroed(to.values(3)?)?;
+        let resized = Resized::new(self, image.into(), to)?;
+        let cuts = bands::cuts(resized.cost(), self.threads);
+        let cuts = cuts.iter().map(|cut| (cut * f64::from(to.height)) as usize);
         let mut rest = pixels.as_mut_slice();
-        let bands = (0..count).map(|band| {
-            let rows = share(height, band, count);
-            let out = rest.split_off_mut(..rows.len() * 3 * width);
-            (out.expect("the bands share the rows"), rows)
+        let bands = between(cuts, to.height as usize).map(|rows| {
+            let out = rest.split_off_mut(..rows.len() * 3 * to.width as usize);
+            (rows.start, out.expect("the bands share the rows"))
         });
-        threads::try_map(bands, self.threads, |(out, rows)| {
-            let mut strips = canvas.strips(rows, 1)?;
-            for row in out.chunks_exact_mut(3 * width) {
-                let line = strips.next();
-                self.backend.join(
-                    [0, 1, 2].map(|channel| &line[channel * width..][..width]),
-                    row,
-                );
-            }
-            Ok::<_, Error>(())
-        })?;
+        let read = |(first_row, out)| resized.reader(first_row)?.read(out);
+        threads::try_map(Vec::from_iter(bands).into_iter(), self.threads, read)?;
         Image::new(to, pixels)
+    }
+
+    /// [`resize`](Self::resize) of each row when it is wanted.
+    #[doc(hidden)]
+    pub fn resized<'a>(&self, source: Source<'a>, to: Size) -> Result<Source<'a>, Error> {
+        let orientation = source.orientation;
+        Ok(Source::new(Resized::new(self, source, to)?, orientation))
     }
 
     /// Resamples, normalises and lays out in one pass, with no full-size picture in between.
@@ -108,57 +123,100 @@ impl Resampler {
         self.write_blanks(image, levels, blanks.collect())
     }
 
-    /// [`write_all`](Self::write_all) to memory that need not hold values yet.
+    /// [`write_all`](Self::write_all) from any source, to memory that need not hold values yet.
     #[doc(hidden)]
-    pub fn write_blanks<T: Element>(
+    pub fn write_blanks<'a, T: Element>(
         &self,
-        image: &Image,
+        source: impl Into<Source<'a>>,
         levels: &Levels<T>,
         targets: Vec<(&View, Blank<T>)>,
     ) -> Result<(), Error> {
+        let source = source.into();
         let mut canvases = Vec::with_capacity(targets.len());
+        let mut cost = source.stream.cost();
         for (view, out) in &targets {
             let (expected, actual) = (view.len()?, out.len());
             if actual != expected {
                 return Err(Error::OutputLength { expected, actual });
             }
-            canvases.push(Canvas::new(self, image, view)?);
+            canvases.push(Canvas::new(self, &source, view)?);
+            cost = cost
+                .plus(resampling_cost(source.size(), view.canvas))
+                .plus((actual * size_of::<T>()) as u64 / 2);
         }
-        let count = self.bands(image, targets.iter().map(|(_, out)| out.len()).sum());
-        let mut bands: Vec<Vec<_>> = (0..count).map(|_| Vec::new()).collect();
+
+        // Every view is cut at the same rows of the source, so that no two threads read the same.
+        let depths = canvases.iter().flat_map(Canvas::depths);
+        let (top, bottom) = (
+            depths.clone().fold(1.0, f64::min),
+            depths.fold(0.0, f64::max),
+        );
+        let cuts = bands::cuts(cost, self.threads);
+        let mut bands: Vec<Vec<_>> = (0..=cuts.len()).map(|_| Vec::new()).collect();
         for ((view, out), canvas) in targets.into_iter().zip(&canvases) {
-            for (band, writer) in bands.iter_mut().zip(Writer::bands(view, out, count)?) {
-                band.push((canvas, writer));
+            let granule = granule(view.layout);
+            let cuts = cuts.iter().map(|cut| {
+                let line = canvas.line_at(top + cut * (bottom - top));
+                (line + granule / 2) / granule * granule
+            });
+            let height = source.orientation.turn(view.canvas).height as usize;
+            let mut rest = Region::new(view, source.orientation, out)?;
+            for (band, lines) in bands.iter_mut().zip(between(cuts, height)) {
+                band.push(Part {
+                    view,
+                    canvas,
+                    region: rest.split_off(lines.len())?,
+                    lines,
+                });
             }
         }
-        let write = |band| self.write_band(band, levels);
-        threads::try_map(bands.into_iter(), self.threads, write).map(drop)
+        let write = |(index, band)| self.write_band(&source, band, levels, index == cuts.len());
+        threads::try_map(bands.into_iter().enumerate(), self.threads, write).map(drop)
     }
 
-    /// Writes one band of each view.
+    /// Writes one band of each view. The `last` also looks for damage below it.
     fn write_band<T: Element>(
         &self,
-        band: Vec<(&Canvas, Writer<T>)>,
+        source: &Source,
+        band: Vec<Part<T>>,
         levels: &Levels<T>,
+        last: bool,
     ) -> Result<(), Error> {
-        let mut views = Vec::with_capacity(band.len());
-        for (canvas, writer) in band {
-            views.push((canvas.strips(writer.rows(), writer.strip_height())?, writer));
+        let mut writers = Vec::with_capacity(band.len());
+        for part in band.into_iter().filter(|part| !part.lines.is_empty()) {
+            let slab = Slab::new(part.view, source.orientation)?;
+            writers.push(Writer::new(part.canvas, part.lines, slab, part.region)?);
         }
-        // The view that is furthest behind goes next, so all find the source rows in the cache.
+        let demand = writers
+            .iter()
+            .filter_map(Writer::demand)
+            .reduce(Demand::and);
+        let mut feed = Feed::new(&*source.stream, demand.unwrap_or(Demand::NONE))?;
         loop {
-            let unfinished = views
-                .iter_mut()
-                .filter_map(|view| Some((view.0.depth()?, view)));
-            let Some((_, (strips, writer))) = unfinished.min_by(|a, b| a.0.total_cmp(&b.0)) else {
-                return Ok(());
-            };
-            writer.write(strips.next(), levels, self.backend);
+            writers.retain_mut(|writer| !writer.advance(feed.rows(), levels, self.backend));
+            if writers.is_empty() {
+                return if last { feed.finish() } else { Ok(()) };
+            }
+            feed.advance()?;
         }
     }
+}
 
-    /// The number of bands, and so of threads, for making `values` of `image`.
-    fn bands(&self, image: &Image, values: usize) -> usize {
-        ((image.as_bytes().len() + values) / WORK_PER_THREAD).clamp(1, self.threads.get())
-    }
+/// A band of one view.
+struct Part<'a, 'out, T> {
+    view: &'a View,
+    canvas: &'a Canvas,
+    lines: Range<usize>,
+    region: Region<'out, T>,
+}
+
+/// The pieces of `0..len` between `cuts`.
+fn between(cuts: impl Iterator<Item = usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+    let ends = cuts.chain([len]);
+    ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end))
+}
+
+/// An estimate for both passes, in the unit of a [`Cost`](crate::source::Cost).
+fn resampling_cost(from: Size, to: Size) -> u64 {
+    from.area().saturating_add(to.area()).saturating_mul(3)
 }

@@ -1,33 +1,45 @@
-//! Both passes over a picture, a strip at a time, giving one finished row after another.
+//! Both passes over an image as it is stored, giving one finished row after another.
+//!
+//! The result is that of resampling the upright image, and only lies differently. A pass treats
+//! every line across it alike and sums integers, so a flip merely mirrors its taps. A transposition
+//! swaps the two passes, which keep their order.
 
 use std::ops::Range;
 
 use super::axis::Axis;
+use super::feed::Demand;
+use super::ring::Ring;
 use crate::buffer::{filled, with_room};
 use crate::kernel::{Horizontal, Lines, STRIP, Strip, Taps, planes};
-use crate::{Backend, Error, Image, Resampler, Size};
+use crate::orientation::reversed_if;
+use crate::{Backend, Error, Resampler, Size, Source};
 
-/// How to compute some columns and rows of a resized picture. Threads share it.
-pub(super) struct Passes<'a> {
+/// How to compute some stored columns and rows of a resized image. Threads share it.
+pub(super) struct Passes {
     backend: Backend,
-    image: &'a Image<'a>,
+    /// The bytes in a row of the source.
+    stride: usize,
     columns: Range<usize>,
-    first_row: usize,
     horizontal: Option<Taps>,
-    /// The vertical pass, if it comes before the horizontal one.
-    early: Option<Taps>,
-    /// The vertical pass, if it comes after.
-    late: Option<Taps>,
+    vertical: Vertical,
 }
 
-impl<'a> Passes<'a> {
-    /// Neither range may be empty.
+enum Vertical {
+    /// The height stays, so the rows are those of the source from this one on.
+    Skipped { first_row: usize },
+    /// Before the horizontal pass.
+    Early(Taps),
+    /// After it.
+    Late(Taps),
+}
+
+impl Passes {
+    /// `to` is upright, and the ranges are as stored. Neither may be empty.
     pub fn new(
         resampler: &Resampler,
-        image: &'a Image,
+        source: &Source,
         to: Size,
-        columns: Range<usize>,
-        rows: Range<usize>,
+        [columns, rows]: [Range<usize>; 2],
     ) -> Result<Self, Error> {
         let Resampler {
             filter,
@@ -35,61 +47,76 @@ impl<'a> Passes<'a> {
             backend,
             ..
         } = *resampler;
-        let from = image.size();
-        let horizontal = Axis::new(filter, profile, from.width, to.width).taps(columns.clone())?;
-        let vertical = Axis::new(filter, profile, from.height, to.height).taps(rows.clone())?;
-        let (early, late) = match profile.vertical_first(from, to) {
-            true => (vertical, None),
-            false => (None, vertical),
+        let orientation = source.orientation;
+        let early = profile.vertical_first(source.size(), to) != orientation.transposed;
+        let (from, to) = (source.stream.size(), orientation.turn(to));
+        let taps = |from: u32, to: u32, outputs: &Range<usize>, reversed| {
+            let upright = reversed_if(reversed, outputs.clone(), to as usize);
+            let taps = Axis::new(filter, profile, from, to).taps(upright)?;
+            Ok::<_, Error>(match reversed {
+                true => taps.map(|taps| taps.mirrored(from as usize)),
+                false => taps,
+            })
+        };
+        let horizontal = taps(from.width, to.width, &columns, orientation.mirrored)?;
+        let vertical = match taps(from.height, to.height, &rows, orientation.upside_down)? {
+            Some(taps) if early && horizontal.is_some() => Vertical::Early(taps),
+            Some(taps) => Vertical::Late(taps),
+            None => Vertical::Skipped {
+                first_row: rows.start,
+            },
         };
         Ok(Self {
             backend,
-            image,
+            stride: 3 * from.width as usize,
             columns,
-            first_row: rows.start,
             horizontal,
-            early,
-            late,
+            vertical,
         })
     }
 
     /// Starts on `rows`, counted from the first one given to [`Passes::new`].
     pub fn rows(&self, rows: Range<usize>) -> Result<Rows<'_>, Error> {
-        let unread = match &self.late {
-            Some(taps) => taps.sources(rows.clone()),
-            None => rows.clone(),
+        let inputs = self.inputs(rows.clone());
+        let (first_row, source_reach, line_reach, blended) = match &self.vertical {
+            Vertical::Skipped { .. } => (inputs.start, 1, 1, 0),
+            Vertical::Late(taps) => (inputs.start, 1, taps.reach(1), 0),
+            Vertical::Early(taps) => {
+                let first_row = taps.sources(rows.clone()).start;
+                (first_row, taps.reach(1), 1, STRIP.min(rows.end))
+            }
         };
-        let reach = |taps: &Option<Taps>| taps.as_ref().map_or(1, |taps| taps.reach(1));
-        let slots = (reach(&self.late) + STRIP - 1).next_multiple_of(STRIP);
         let pitch = self.columns.len().next_multiple_of(STRIP);
-        let blended = match self.early {
-            Some(_) => self.stride().saturating_mul(unread.len().min(STRIP)),
-            None => 0,
-        };
+        let horizontal = self.horizontal.as_ref();
         Ok(Rows {
             passes: self,
-            horizontal: self
-                .horizontal
-                .as_ref()
+            demand: Demand {
+                first_row,
+                reach: source_reach,
+            },
+            next: rows.start,
+            blended: filled(0, self.stride.saturating_mul(blended))?,
+            unblended: rows.start,
+            horizontal: horizontal
                 .map(|taps| Horizontal::new(self.backend, taps))
                 .transpose()?,
-            next: rows.start,
-            origin: unread.start,
-            unread,
-            blended: filled(0, blended)?,
-            ring: filled(0, slots.saturating_mul(3 * pitch))?,
-            slots,
+            lines: Ring::new(3 * pitch, Ring::slots_for(line_reach), inputs.start)?,
+            end: inputs.end,
             pitch,
-            starts: with_room(reach(&self.early).max(reach(&self.late)))?,
+            starts: with_room(source_reach.max(line_reach))?,
         })
     }
 
-    /// The bytes in a row of the source.
-    fn stride(&self) -> usize {
-        3 * self.image.size().width as usize
+    /// The lines out of the horizontal pass that `rows` are made of.
+    fn inputs(&self, rows: Range<usize>) -> Range<usize> {
+        match &self.vertical {
+            Vertical::Skipped { first_row } => first_row + rows.start..first_row + rows.end,
+            Vertical::Early(_) => rows,
+            Vertical::Late(taps) => taps.sources(rows),
+        }
     }
 
-    /// Those of them that the wanted columns depend on.
+    /// The bytes of a source row that the wanted columns depend on.
     fn used_bytes(&self) -> Range<usize> {
         let columns = match &self.horizontal {
             Some(taps) => taps.sources(0..taps.len()),
@@ -102,104 +129,93 @@ impl<'a> Passes<'a> {
 /// One thread's way through its rows.
 ///
 /// ```text
-/// source ─ early vertical? ─▶ blended ─ horizontal, or split ─▶ ring ─ late vertical? ─▶ row
+/// source ─ early vertical? ─▶ blended ─ horizontal, or split ─▶ lines ─ late vertical? ─▶ row
 /// ```
 pub(super) struct Rows<'a> {
-    passes: &'a Passes<'a>,
-    horizontal: Option<Horizontal<'a>>,
+    passes: &'a Passes,
+    pub demand: Demand,
     /// The row to give next.
     next: usize,
-    /// The rows that have yet to enter the ring.
-    unread: Range<usize>,
-    /// The row that took the ring's first slot.
-    origin: usize,
-    /// A strip of packed rows out of the early vertical pass.
+    /// A strip of packed rows out of the early vertical pass, and the row that it lacks next.
     blended: Vec<u8>,
-    /// The latest `slots` lines out of the horizontal pass: a window and a strip's worth.
-    ring: Vec<u8>,
-    slots: usize,
+    unblended: usize,
+    horizontal: Option<Horizontal<'a>>,
+    /// The latest lines out of the horizontal pass, and the first that will not be wanted.
+    lines: Ring<'a>,
+    end: usize,
     pitch: usize,
     starts: Vec<usize>,
 }
 
 impl Rows<'_> {
-    /// Writes the next row to three planes, each exactly as wide as the wanted columns.
-    pub fn next_into(&mut self, planes: [&mut [u8]; 3]) {
-        let window = self.passes.late.as_ref().map(|taps| taps.window(self.next));
-        let needed = window.map_or(self.next..self.next + 1, |window| window.sources());
-        self.next += 1;
-        while self.unread.start < needed.end {
-            self.read_strip();
-        }
-        let slots = (0..self.slots)
-            .cycle()
-            .skip((needed.start - self.origin) % self.slots);
-        self.starts.clear();
-        self.starts
-            .extend(slots.take(needed.len()).map(|slot| slot * 3 * self.pitch));
-        for (channel, out) in planes.into_iter().enumerate() {
-            let bytes = &self.ring[channel * self.pitch..];
-            match window {
-                Some(window) => self.passes.backend.vertical(
-                    Lines {
-                        bytes,
-                        starts: &self.starts,
-                    },
-                    window,
-                    out,
-                ),
-                None => out.copy_from_slice(&bytes[self.starts[0]..][..out.len()]),
+    /// Works towards the next row, and tells whether it can be given.
+    ///
+    /// If not, all that was of use in `source` has been taken, and its next strip is wanted.
+    pub fn prepare(&mut self, source: &Ring) -> bool {
+        let needed = self.passes.inputs(self.next..self.next + 1);
+        while self.lines.end < needed.end {
+            let rows = self.lines.end..self.end.min(self.lines.end + STRIP);
+            let strip = match &self.passes.vertical {
+                Vertical::Early(taps) => self.blend(taps, source, rows.end).then(|| Strip {
+                    bytes: &self.blended,
+                    stride: self.passes.stride,
+                    height: rows.len(),
+                }),
+                _ => (rows.end <= source.end).then(|| source.strip(rows.clone())),
+            };
+            let Some(strip) = strip else { return false };
+            let out = self.lines.room(STRIP);
+            match &mut self.horizontal {
+                Some(pass) => pass.run(strip, out),
+                None => {
+                    let used = self.passes.used_bytes();
+                    for (row, out) in strip.rows().zip(out.chunks_exact_mut(3 * self.pitch)) {
+                        self.passes.backend.split(&row[used.clone()], planes(out));
+                    }
+                }
             }
+            self.lines.end = rows.end;
         }
+        true
     }
 
-    /// Takes the next strip through the horizontal pass into the ring.
-    fn read_strip(&mut self) {
-        let Passes {
-            backend,
-            image,
-            early,
-            late,
-            first_row,
-            ..
-        } = self.passes;
-        let (stride, used) = (self.passes.stride(), self.passes.used_bytes());
-        let rows = self.unread.start..self.unread.end.min(self.unread.start + STRIP);
-        self.unread.start = rows.end;
-
-        let bytes = match (early, late) {
-            (Some(taps), _) => {
-                for (row, out) in rows.clone().zip(self.blended.chunks_exact_mut(stride)) {
-                    let window = taps.window(row);
-                    self.starts.clear();
-                    self.starts
-                        .extend(window.sources().map(|row| row * stride + used.start));
-                    let source = Lines {
-                        bytes: image.as_bytes(),
-                        starts: &self.starts,
-                    };
-                    backend.vertical(source, window, &mut out[used.clone()]);
+    /// Writes the prepared row to three planes, each exactly as wide as the wanted columns.
+    pub fn next_into(&mut self, planes: [&mut [u8]; 3]) {
+        let needed = self.passes.inputs(self.next..self.next + 1);
+        self.starts.clear();
+        self.starts.extend(self.lines.starts(needed));
+        for (channel, out) in planes.into_iter().enumerate() {
+            let (bytes, starts) = (&self.lines.bytes()[channel * self.pitch..], &self.starts);
+            match &self.passes.vertical {
+                Vertical::Late(taps) => {
+                    let (lines, window) = (Lines { bytes, starts }, taps.window(self.next));
+                    self.passes.backend.vertical(lines, window, out);
                 }
-                &self.blended
-            }
-            (None, Some(_)) => &image.as_bytes()[rows.start * stride..],
-            (None, None) => &image.as_bytes()[(first_row + rows.start) * stride..],
-        };
-
-        let strip = Strip {
-            bytes,
-            stride,
-            height: rows.len(),
-        };
-        let line = 3 * self.pitch;
-        let out = &mut self.ring[(rows.start - self.origin) % self.slots * line..][..STRIP * line];
-        match &mut self.horizontal {
-            Some(pass) => pass.run(strip, out),
-            None => {
-                for (row, out) in strip.rows().zip(out.chunks_exact_mut(line)) {
-                    backend.split(&row[used.clone()], planes(out));
-                }
+                _ => out.copy_from_slice(&bytes[starts[0]..][..out.len()]),
             }
         }
+        self.next += 1;
+    }
+
+    /// Runs the early vertical pass as far as `source` allows, and tells whether it got to `end`.
+    fn blend(&mut self, taps: &Taps, source: &Ring, end: usize) -> bool {
+        let used = self.passes.used_bytes();
+        while self.unblended < end {
+            let window = taps.window(self.unblended);
+            if window.sources().end > source.end {
+                return false;
+            }
+            self.starts.clear();
+            self.starts.extend(source.starts(window.sources()));
+            let rows = Lines {
+                bytes: &source.bytes()[used.start..],
+                starts: &self.starts,
+            };
+            let out = &mut self.blended[self.unblended % STRIP * self.passes.stride..];
+            let backend = self.passes.backend;
+            backend.vertical(rows, window, &mut out[used.clone()]);
+            self.unblended += 1;
+        }
+        true
     }
 }

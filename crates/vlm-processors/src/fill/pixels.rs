@@ -2,20 +2,24 @@
 
 use std::num::NonZeroUsize;
 
-use pixel_ops::{Blank, Element, Image, Levels, Resampler, Size, threads};
+use pixel_ops::{Blank, Element, Levels, Resampler, Source, threads};
 
 use crate::{
     Plan,
     error::{ImageError, Result},
     plan::{Item, Stack},
     recipe::Step,
+    request::Contents,
 };
 
 impl Plan {
     /// Decodes every image and throws the pixels away, to find those that are damaged inside.
     pub fn check_images(&self) -> Result<()> {
-        let decode = |item: &Item, ()| item.picture.decode(self.processor.options()).map(drop);
-        self.for_each_item(self.items().map(|item| (item, ())), decode)
+        let check = |item: &Item, ()| {
+            let contents = item.picture.read(self.processor.options())?;
+            Ok(contents.open()?.check()?)
+        };
+        self.for_each_item(self.items().map(|item| (item, ())), check)
     }
 
     /// Writes every value of `out`, the padding too.
@@ -40,30 +44,14 @@ impl Plan {
                 views.push((view, target.split_off(view.len()?)));
             }
             let resampler = self.resampler(item).with_threads(spare);
-            Ok(resampler.write_blanks(&self.prepared(item, &resampler)?, &levels, views)?)
+            let contents = item.picture.read(self.processor.options())?;
+            let source = prepared(&contents, &item.recipe.steps, &resampler)?;
+            Ok(resampler.write_blanks(source, &levels, views)?)
         })
     }
 
     pub(super) fn resampler(&self, item: &Item) -> Resampler {
         Resampler::new(item.modality.vision.filter, self.processor.profile())
-    }
-
-    /// The image, decoded and taken through its recipe's steps.
-    pub(super) fn prepared<'a>(
-        &self,
-        item: &'a Item,
-        resampler: &Resampler,
-    ) -> Result<Image<'a>, ImageError> {
-        let mut pixels = item.picture.decode(self.processor.options())?;
-        for &step in &item.recipe.steps {
-            let size = step.size_after(pixels.size());
-            pixels = match step {
-                _ if size == pixels.size() => continue,
-                Step::Resize(_) => resampler.resize(&pixels, size)?,
-                Step::PadToSquare(colour) => centred(&pixels, size, colour)?,
-            };
-        }
-        Ok(pixels)
     }
 
     /// Each item, with the index of its row.
@@ -87,22 +75,20 @@ impl Plan {
     }
 }
 
-/// `image` in the middle of a larger canvas.
-fn centred(
-    image: &Image,
-    canvas: Size,
-    colour: [u8; 3],
-) -> Result<Image<'static>, pixel_ops::Error> {
-    let mut bytes = pixel_ops::zeroed::<u8>(canvas.area() as usize * 3)?;
-    bytes.as_chunks_mut().0.fill(colour);
-    let Size { width, height } = image.size();
-    let (left, top) = (
-        (canvas.width - width) as usize / 2,
-        (canvas.height - height) as usize / 2,
-    );
-    let lines = bytes.chunks_mut(canvas.width as usize * 3).skip(top);
-    for (line, source) in lines.zip(image.as_bytes().chunks(width as usize * 3)) {
-        line[left * 3..][..source.len()].copy_from_slice(source);
+/// An image taken through `steps`, which are carried out as its rows are decoded.
+pub(super) fn prepared<'a>(
+    contents: &'a Contents,
+    steps: &[Step],
+    resampler: &Resampler,
+) -> Result<Source<'a>, ImageError> {
+    let mut source = contents.open()?;
+    for &step in steps {
+        let size = step.size_after(source.size());
+        source = match step {
+            _ if size == source.size() => continue,
+            Step::Resize(_) => resampler.resized(source, size)?,
+            Step::PadToSquare(colour) => source.padded_to_square(colour),
+        };
     }
-    Image::new(canvas, bytes)
+    Ok(source)
 }

@@ -2,10 +2,12 @@
 
 use pixel_ops::{Image, Layout, Levels, Normalise, Size, View};
 
+use super::pixels::prepared;
 use crate::{
     Plan,
     error::{Error, ImageError, Result},
     memory::reserve,
+    plan::Item,
     recipe,
 };
 
@@ -56,22 +58,13 @@ impl Plan {
         );
         let mut top = MARGIN;
         for (row, item) in self.items() {
-            let resampler = self.resampler(item);
-            let mut draw = || {
-                let (pixels, mut left) = (self.prepared(item, &resampler)?, MARGIN);
-                for view in &item.recipe.views {
-                    let whole = View {
-                        layout: Layout::Tiles { tile: view.canvas },
-                        ..view.clone()
-                    };
-                    let mut planes = pixel_ops::zeroed(whole.len()?)?;
-                    resampler.write(&pixels, &whole, &levels, &mut planes)?;
-                    sheet.draw(view, &planes, left, top);
-                    left += view.canvas.width as usize + MARGIN;
-                }
-                Ok::<_, ImageError>(())
-            };
-            draw().map_err(|cause| item.picture.refuse(cause).in_batch(row, self.rows().len()))?;
+            let refuse = |cause| item.picture.refuse(cause).in_batch(row, self.rows().len());
+            let canvases = self.canvases(item, &levels).map_err(refuse)?;
+            let mut left = MARGIN;
+            for (view, planes) in item.recipe.views.iter().zip(canvases) {
+                sheet.draw(view, &planes, left, top);
+                left += view.canvas.width as usize + MARGIN;
+            }
             top += extent(&item.recipe.views).1;
         }
         Image::new(
@@ -82,6 +75,23 @@ impl Plan {
             name: "the preview".into(),
             cause: cause.into(),
         })
+    }
+
+    /// The canvas of each of an item's views, as three planes.
+    fn canvases(&self, item: &Item, levels: &Levels<u8>) -> Result<Vec<Vec<u8>>, ImageError> {
+        let (mut views, mut canvases) = (item.recipe.views.clone(), Vec::new());
+        for view in &mut views {
+            view.layout = Layout::Tiles { tile: view.canvas };
+            canvases.push(pixel_ops::zeroed(view.len()?)?);
+        }
+        let resampler = self.resampler(item);
+        let contents = item.picture.read(self.processor.options())?;
+        let source = prepared(&contents, &item.recipe.steps, &resampler)?;
+        let blanks = canvases
+            .iter_mut()
+            .map(|planes| planes.as_mut_slice().into());
+        resampler.write_blanks(source, levels, views.iter().zip(blanks).collect())?;
+        Ok(canvases)
     }
 }
 

@@ -1,13 +1,14 @@
 //! An image of a request: where it is, then its size, then its pixels.
 
 use std::{
+    borrow::Cow,
     fs::{self, File},
     io::{self, BufReader, Read},
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use pixel_ops::{Image, Size};
+use pixel_ops::{Image, Size, Source};
 
 use super::{Media, MediaSource};
 use crate::{
@@ -121,36 +122,61 @@ impl Picture {
         }
     }
 
-    pub fn decode(&self, options: &Options) -> Result<Image<'_>, ImageError> {
-        let limits = &options.limits.image;
-        let image = match &self.source {
-            ImageSource::Decoded(image) => image.view(),
-            ImageSource::Encoded(bytes) => pixel_ops::decode(bytes, options.alpha, limits)?,
+    /// Brings a file into memory, and decodes nothing yet.
+    pub fn read<'a>(&'a self, options: &'a Options) -> Result<Contents<'a>, ImageError> {
+        let data = match &self.source {
+            ImageSource::Decoded(image) => Data::Decoded(image),
+            ImageSource::Encoded(bytes) => Data::Encoded(Cow::Borrowed(bytes)),
             ImageSource::File(path) => {
                 // One byte over the limit is enough for the decoder to refuse a file that grew.
-                let mut file = open_regular(path)?.take(limits.max_image_bytes.saturating_add(1));
+                let most = options.limits.image.max_image_bytes.saturating_add(1);
+                let mut file = open_regular(path)?.take(most);
                 let mut bytes = Vec::new();
                 bytes
-                    .try_reserve(file.get_ref().metadata()?.len().min(file.limit()) as usize)
+                    .try_reserve(file.get_ref().metadata()?.len().min(most) as usize)
                     .map_err(io::Error::from)?;
                 file.read_to_end(&mut bytes)?;
-                pixel_ops::decode(&bytes, options.alpha, limits)?
+                Data::Encoded(bytes.into())
             }
             _ => return Err(ImageError::NoPixels),
         };
-        match image.size() {
-            found if found == self.size => Ok(image),
-            found => Err(ImageError::Changed {
-                planned: self.size,
-                found,
-            }),
-        }
+        Ok(Contents {
+            data,
+            planned: self.size,
+            options,
+        })
     }
 
     pub fn refuse(&self, cause: impl Into<ImageError>) -> Error {
         Error::Image {
             name: self.name.clone(),
             cause: cause.into(),
+        }
+    }
+}
+
+/// An image in memory, which its [`Source`] borrows.
+pub(crate) struct Contents<'a> {
+    data: Data<'a>,
+    planned: Size,
+    options: &'a Options,
+}
+
+enum Data<'a> {
+    Encoded(Cow<'a, [u8]>),
+    Decoded(&'a Image<'static>),
+}
+
+impl Contents<'_> {
+    pub fn open(&self) -> Result<Source<'_>, ImageError> {
+        let Options { alpha, limits, .. } = self.options;
+        let source = match &self.data {
+            Data::Encoded(bytes) => Source::open(bytes, *alpha, &limits.image)?,
+            Data::Decoded(image) => Source::from(*image),
+        };
+        match (self.planned, source.size()) {
+            (planned, found) if found == planned => Ok(source),
+            (planned, found) => Err(ImageError::Changed { planned, found }),
         }
     }
 }

@@ -5,7 +5,7 @@ mod media;
 
 use serde_json::{Map, Value};
 
-pub(crate) use self::image::Picture;
+pub(crate) use self::image::{Contents, Picture};
 pub use self::{
     image::{ImagePart, ImageSource},
     media::{LocalMedia, Media, MediaSource},

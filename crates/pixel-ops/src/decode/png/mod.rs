@@ -7,66 +7,154 @@ use std::io::Cursor;
 use png::{ColorType, DecodeOptions, Decoder, DecodingError, Info, InterlaceInfo};
 
 pub(super) use self::chunks::header;
+use super::Pixels;
 use super::colour::{Colour, to_bytes};
-use super::fault::{Fault, check_room, check_size};
-use crate::{Alpha, Size, zeroed};
+use super::fault::{Fault, check_room, check_size, guarded};
+use crate::source::{Cost, Reader, Stream};
+use crate::{Alpha, Error, Format, Size, zeroed};
 
-pub(super) fn pixels(bytes: &[u8], size: Size, alpha: Alpha) -> Result<Vec<u8>, Fault> {
-    let mut options = DecodeOptions::default();
-    options.set_ignore_text_chunk(true);
-    options.set_ignore_iccp_chunk(true);
-    // As in Pillow, the pixel data answers to its own checksum and not to those of its chunks.
-    options.set_ignore_crc(true);
-    options.set_ignore_adler32(false);
-    let mut decoder = Decoder::new_with_options(Cursor::new(bytes), options);
-    decoder.set_limits(png::Limits { bytes: usize::MAX });
-    // The decoder holds a few rows in a buffer that grows by doubling.
-    let rows = size.height.min(8) as usize + 1;
-    check_room(
-        decoder
-            .read_header_info()?
-            .raw_row_length()
-            .saturating_mul(2 * rows),
-    )?;
-    let mut reader = decoder.read_info()?;
-
-    let info = reader.info();
-    check_size(size, Size::new(info.width, info.height))?;
-    if let Some(frame) = info.frame_control {
-        check_size(size, Size::new(frame.width, frame.height))?;
+pub(super) fn pixels(bytes: &[u8], size: Size, alpha: Alpha) -> Result<Pixels<'_>, Fault> {
+    let file = Png { bytes, size, alpha };
+    let rows = Rows::new(file)?;
+    match rows.decoder.info().interlaced {
+        true => rows.interlaced().map(Pixels::Whole),
+        false => Ok(Pixels::Streamed(Box::new(file))),
     }
-    let (colour, key) = (colour(info, alpha)?, colour_key(info));
-    let (bits, interlaced) = (info.bit_depth as u8, info.interlaced);
-    let stride = 3 * size.width as usize;
-    let mut rgb = zeroed(size.values(3)?)?;
+}
 
-    if !interlaced && bits == 8 && colour.samples() == 3 {
-        for row in rgb.chunks_exact_mut(stride) {
-            reader.read_row(row)?.ok_or(Fault::Truncated)?;
+#[derive(Clone, Copy)]
+struct Png<'a> {
+    bytes: &'a [u8],
+    size: Size,
+    alpha: Alpha,
+}
+
+impl Stream for Png<'_> {
+    fn size(&self) -> Size {
+        self.size
+    }
+
+    /// A row can only be had by inflating and unfiltering all those above it.
+    fn cost(&self) -> Cost {
+        let read = 24 * self.size.area() + 80 * self.bytes.len() as u64;
+        Cost { read, skip: read }
+    }
+
+    fn reader(&self, first_row: usize) -> Result<Box<dyn Reader + '_>, Error> {
+        guarded(Format::Png, || {
+            let mut rows = Rows::new(*self)?;
+            rows.skip(first_row)?;
+            Ok(Box::new(rows) as _)
+        })
+    }
+}
+
+/// A decoder, and what turns its rows into RGB.
+struct Rows<'a> {
+    file: Png<'a>,
+    decoder: png::Reader<Cursor<&'a [u8]>>,
+    /// The rows that are left, unless the file is interlaced.
+    left: usize,
+    bits: u8,
+    colour: Colour,
+    key: Option<[u16; 3]>,
+    /// Room for the samples of a row.
+    scratch: Vec<u8>,
+}
+
+impl<'a> Rows<'a> {
+    fn new(file: Png<'a>) -> Result<Self, Fault> {
+        let Png { bytes, size, alpha } = file;
+        let mut options = DecodeOptions::default();
+        options.set_ignore_text_chunk(true);
+        options.set_ignore_iccp_chunk(true);
+        // As in Pillow, the pixel data answers to its own checksum and not to those of its chunks.
+        options.set_ignore_crc(true);
+        options.set_ignore_adler32(false);
+        let mut decoder = Decoder::new_with_options(Cursor::new(bytes), options);
+        decoder.set_limits(png::Limits { bytes: usize::MAX });
+        // The decoder holds a few rows in a buffer that grows by doubling.
+        let rows = size.height.min(8) as usize + 1;
+        let row_length = decoder.read_header_info()?.raw_row_length();
+        check_room(row_length.saturating_mul(2 * rows))?;
+        let decoder = decoder.read_info()?;
+
+        let info = decoder.info();
+        check_size(size, Size::new(info.width, info.height))?;
+        if let Some(frame) = info.frame_control {
+            check_size(size, Size::new(frame.width, frame.height))?;
         }
-    } else {
-        let mut scratch = zeroed((size.width as usize + 8) * colour.samples())?;
+        let colour = colour(info, alpha)?;
+        Ok(Self {
+            file,
+            left: size.height as usize,
+            bits: info.bit_depth as u8,
+            key: colour_key(info),
+            scratch: zeroed((size.width as usize + 8) * colour.samples())?,
+            colour,
+            decoder,
+        })
+    }
+
+    fn stride(&self) -> usize {
+        3 * self.file.size.width as usize
+    }
+
+    fn next_into(&mut self, rgb: &mut [u8]) -> Result<(), Fault> {
+        if self.bits == 8 && self.colour.samples() == 3 {
+            self.decoder.read_row(rgb)?.ok_or(Fault::Truncated)?;
+        } else {
+            let row = self.decoder.next_row()?.ok_or(Fault::Truncated)?;
+            let samples = to_bytes(row.data(), self.bits, true, &mut self.scratch);
+            self.colour.to_rgb(samples, rgb);
+        }
+        self.flatten_key(rgb);
+        self.left -= 1;
+        Ok(())
+    }
+
+    fn skip(&mut self, rows: usize) -> Result<(), Fault> {
+        for _ in 0..rows {
+            self.decoder.next_row()?.ok_or(Fault::Truncated)?;
+            self.left -= 1;
+        }
+        Ok(())
+    }
+
+    /// The whole of an interlaced file, no row of which is complete before the last pass.
+    fn interlaced(mut self) -> Result<Vec<u8>, Fault> {
+        let stride = self.stride();
+        let mut rgb = zeroed(self.file.size.values(3)?)?;
         let mut pass_row = zeroed(stride)?;
-        let mut next_row = 0;
-        while next_row < rgb.len()
-            && let Some(row) = reader.next_interlaced_row()?
+        while let Some(row) = self.decoder.next_interlaced_row()?
+            && let InterlaceInfo::Adam7(pass) = row.interlace()
         {
-            let samples = to_bytes(row.data(), bits, true, &mut scratch);
-            if let InterlaceInfo::Adam7(pass) = row.interlace() {
-                let pixels = row.data().len() * 8 / usize::from(bits) / colour.samples();
-                let pass_row = &mut pass_row[..stride.min(3 * pixels)];
-                colour.to_rgb(samples, pass_row);
-                png::expand_interlaced_row(&mut rgb, stride, pass_row, pass, 24);
-            } else {
-                colour.to_rgb(samples, &mut rgb[next_row..][..stride]);
-                next_row += stride;
-            }
+            let pixels = row.data().len() * 8 / usize::from(self.bits) / self.colour.samples();
+            let pass_row = &mut pass_row[..stride.min(3 * pixels)];
+            let samples = to_bytes(row.data(), self.bits, true, &mut self.scratch);
+            self.colour.to_rgb(samples, pass_row);
+            png::expand_interlaced_row(&mut rgb, stride, pass_row, pass, 24);
+        }
+        self.flatten_key(&mut rgb);
+        Ok(rgb)
+    }
+
+    fn flatten_key(&self, rgb: &mut [u8]) {
+        if let Some(key) = self.key {
+            self.file.alpha.flatten_key(key, rgb);
         }
     }
-    if let Some(key) = key {
-        alpha.flatten_key(key, &mut rgb);
+}
+
+impl Reader for Rows<'_> {
+    fn read(&mut self, rows: &mut [u8]) -> Result<(), Error> {
+        let mut rows = rows.chunks_exact_mut(self.stride());
+        guarded(Format::Png, || rows.try_for_each(|row| self.next_into(row)))
     }
-    Ok(rgb)
+
+    fn finish(mut self: Box<Self>) -> Result<(), Error> {
+        guarded(Format::Png, || self.skip(self.left))
+    }
 }
 
 fn colour(info: &Info, alpha: Alpha) -> Result<Colour, Fault> {

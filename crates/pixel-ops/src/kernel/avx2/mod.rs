@@ -4,6 +4,7 @@
 mod horizontal;
 mod normalise;
 mod quads;
+mod transpose;
 mod vertical;
 
 use std::arch::x86_64::*;
@@ -77,6 +78,16 @@ impl Avx2 {
     pub fn join(self, planes: [&[u8]; 3], row: &mut [u8]) {
         // SAFETY: `self` proves the CPU features.
         unsafe { vectorised(|| scalar::join(planes, row)) }
+    }
+
+    pub fn reverse(self, plane: &mut [u8]) {
+        // SAFETY: `self` proves the CPU features.
+        unsafe { vectorised(|| plane.reverse()) }
+    }
+
+    pub fn transpose(self, from: &[u8], stride: usize, out: &mut [u8], pitch: usize) {
+        // SAFETY: `self` proves the CPU features.
+        unsafe { transpose::run(from, stride, out, pitch) }
     }
 }
 

@@ -9,6 +9,7 @@
 
 use std::arch::aarch64::*;
 
+use super::transpose::transpose;
 use super::{LANES, Samples, load, store, weigh, widen};
 use crate::Error;
 use crate::buffer::filled;
@@ -85,20 +86,5 @@ fn turn(source: Strip, x: usize, block: &mut [Column]) {
 fn padded(rest: &[u8]) -> [u8; LANES] {
     let mut bytes = [0; LANES];
     bytes[..rest.len()].copy_from_slice(rest);
-    bytes
-}
-
-/// Number the 256 bytes with eight bits. Interleaving the two halves rotates those bits by one, so
-/// four rounds swap the row's four with the column's four.
-#[inline]
-#[target_feature(enable = "neon")]
-fn transpose(mut bytes: [uint8x16_t; LANES]) -> [uint8x16_t; LANES] {
-    for _ in 0..4 {
-        let before = bytes;
-        for i in 0..8 {
-            bytes[2 * i] = vzip1q_u8(before[i], before[i + 8]);
-            bytes[2 * i + 1] = vzip2q_u8(before[i], before[i + 8]);
-        }
-    }
     bytes
 }

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod horizontal;
+mod transpose;
 mod vertical;
 
 use std::arch::{aarch64::*, is_aarch64_feature_detected};
@@ -41,6 +42,11 @@ impl Neon {
                 false => horizontal::run::<false>(source, taps, ring, out, pitch),
             }
         }
+    }
+
+    pub fn transpose(self, from: &[u8], stride: usize, out: &mut [u8], pitch: usize) {
+        // SAFETY: `self` proves the CPU feature.
+        unsafe { transpose::run(from, stride, out, pitch) }
     }
 
     pub fn vertical(self, source: Lines, window: Window, out: &mut [u8]) {

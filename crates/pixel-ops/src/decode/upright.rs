@@ -1,6 +1,7 @@
 //! Turning a picture upright in its own buffer, so that a rotated photo takes no second one.
 
 use crate::buffer::filled;
+use crate::orientation::Orientation;
 use crate::{Error, Size};
 
 type Pixel = [u8; 3];
@@ -8,31 +9,7 @@ type Pixel = [u8; 3];
 /// The most rows that are transposed at once. They and their copy should stay in the cache.
 const MOST_ROWS: usize = 64;
 
-/// What makes a stored picture upright, in the order of the fields.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Orientation {
-    upside_down: bool,
-    mirrored: bool,
-    transposed: bool,
-}
-
 impl Orientation {
-    /// From the EXIF code. One outside 1 to 8 changes nothing.
-    pub fn from_code(code: u32) -> Self {
-        Self {
-            upside_down: matches!(code, 3 | 4 | 6 | 7),
-            mirrored: matches!(code, 2 | 3 | 7 | 8),
-            transposed: matches!(code, 5..=8),
-        }
-    }
-
-    pub fn upright(self, stored: Size) -> Size {
-        match self.transposed {
-            true => Size::new(stored.height, stored.width),
-            false => stored,
-        }
-    }
-
     pub fn apply(self, mut rgb: Vec<u8>, stored: Size) -> Result<Vec<u8>, Error> {
         let (width, height) = (stored.width as usize, stored.height as usize);
         if self.transposed {
@@ -172,7 +149,7 @@ mod tests {
             for code in 1..=8 {
                 let orientation = Orientation::from_code(code);
                 let turned = orientation.apply(places(stored).flat_map(pixel).collect(), stored);
-                let expected = places(orientation.upright(stored))
+                let expected = places(orientation.turn(stored))
                     .flat_map(|(x, y)| pixel(stored_at(code, x, y, stored)));
                 assert!(
                     turned.unwrap().into_iter().eq(expected),

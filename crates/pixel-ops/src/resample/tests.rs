@@ -1,0 +1,184 @@
+//! Writing a stream as it is stored equals turning it upright, taking each step, and then writing.
+//!
+//! These are unit tests so that a stream can be in any orientation, and claim to be worth any
+//! number of threads however small it is.
+
+#[path = "../../tests/strategies/mod.rs"]
+mod strategies;
+
+use proptest::prelude::*;
+
+use self::strategies::{arithmetic, image, seeded, small_size, view};
+use super::*;
+use crate::Normalise;
+use crate::orientation::Orientation;
+use crate::source::{Cost, Reader};
+
+/// An image that can only be had through readers.
+struct Streamed<'a> {
+    image: &'a Image<'a>,
+    /// What skipping a row costs, in hundredths of reading it.
+    skip: u64,
+    /// Whether its end is damaged.
+    cut: bool,
+}
+
+impl Stream for Streamed<'_> {
+    fn size(&self) -> Size {
+        self.image.size()
+    }
+
+    fn cost(&self) -> Cost {
+        let (read, skip) = (100 << 30, self.skip << 30);
+        Cost { read, skip }
+    }
+
+    fn reader(&self, first_row: usize) -> Result<Box<dyn Reader + '_>, Error> {
+        assert!(first_row < self.size().height as usize);
+        Ok(Box::new((self.image.reader(first_row)?, self.cut)))
+    }
+}
+
+impl Reader for (Box<dyn Reader + '_>, bool) {
+    fn read(&mut self, rows: &mut [u8]) -> Result<(), Error> {
+        self.0.read(rows)
+    }
+
+    fn finish(self: Box<Self>) -> Result<(), Error> {
+        match self.1 {
+            true => Err(Error::Channels { channels: 0 }),
+            false => Ok(()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Step {
+    Resize(Size),
+    Pad([u8; 3]),
+}
+
+fn steps() -> impl Strategy<Value = Vec<Step>> {
+    let step = prop_oneof![
+        small_size().prop_map(Step::Resize),
+        any::<[u8; 3]>().prop_map(Step::Pad)
+    ];
+    prop_oneof![Just(Vec::new()), prop::collection::vec(step, 1..3)]
+}
+
+fn drawn(size: Size, pixel: impl Fn(u32, u32) -> [u8; 3]) -> Image<'static> {
+    let places = (0..size.height).flat_map(|y| (0..size.width).map(move |x| (x, y)));
+    Image::new(size, Vec::from_iter(places.flat_map(|(x, y)| pixel(x, y)))).unwrap()
+}
+
+fn pixel(image: &Image, x: u32, y: u32) -> Option<[u8; 3]> {
+    let Size { width, height } = image.size();
+    (x < width && y < height).then(|| image.as_bytes().as_chunks().0[(y * width + x) as usize])
+}
+
+fn upright(stored: &Image, orientation: Orientation) -> Image<'static> {
+    let Size { width, height } = stored.size();
+    let flip = |flipped, at, len| if flipped { len - 1 - at } else { at };
+    drawn(orientation.turn(stored.size()), |x, y| {
+        let [x, y] = orientation.axes([x, y]);
+        let x = flip(orientation.mirrored, x, width);
+        pixel(stored, x, flip(orientation.upside_down, y, height)).unwrap()
+    })
+}
+
+fn padded(image: &Image, colour: [u8; 3]) -> Image<'static> {
+    let Size { width, height } = image.size();
+    let side = width.max(height);
+    let inside = |at: u32, len: u32| at.wrapping_sub((side - len) / 2);
+    drawn(Size::square(side), |x, y| {
+        pixel(image, inside(x, width), inside(y, height)).unwrap_or(colour)
+    })
+}
+
+/// The values of each view, written over a value that no level has.
+fn written(
+    resampler: Resampler,
+    mut source: Source,
+    steps: &[Step],
+    views: &[View],
+) -> Result<Vec<Vec<f32>>, Error> {
+    for &step in steps {
+        source = match step {
+            Step::Resize(size) => resampler.resized(source, size)?,
+            Step::Pad(colour) => source.padded_to_square(colour),
+        };
+    }
+    let channels_apart = Normalise {
+        rescale: None,
+        mean_std: Some(([0.0, -256.0, -512.0], [1.0; 3])),
+    };
+    let levels = Levels::new(&channels_apart, resampler.profile);
+    let mut outputs = Vec::from_iter(views.iter().map(|view| vec![-1.0; view.len().unwrap()]));
+    let blanks = outputs.iter_mut().map(|out| out.as_mut_slice().into());
+    resampler.write_blanks(source, &levels, views.iter().zip(blanks).collect())?;
+    Ok(outputs)
+}
+
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn streaming_and_orientation_change_no_value(
+        (filter, profile) in arithmetic(),
+        stored in image(small_size()),
+        code in 1..=8_u32,
+        steps in steps(),
+        views in prop::collection::vec((view(), any::<[bool; 4]>()), 1..3),
+        (threads, skip) in (1..5_usize, prop::option::weighted(0.8, 0..60_u64)),
+    ) {
+        let orientation = Orientation::from_code(code);
+        let plain = Resampler::new(filter, profile).with_backend(Backend::SCALAR);
+        let image = steps.iter().fold(upright(&stored, orientation), |image, step| match *step {
+            Step::Resize(size) => plain.resize(&image, size).unwrap(),
+            Step::Pad(colour) => padded(&image, colour),
+        });
+        // Now and then an axis stays, and its pass is skipped.
+        let views = Vec::from_iter(views.into_iter().map(|(mut view, coins)| {
+            if coins[0] && coins[1] {
+                view.resized.width = image.size().width;
+            }
+            if coins[2] && coins[3] {
+                view.resized.height = image.size().height;
+            }
+            view
+        }));
+        let expected = written(plain, Source::from(&image), &[], &views).unwrap().concat();
+
+        for backend in Backend::available() {
+            let resampler = plain.with_backend(backend).with_threads(threads.try_into().unwrap());
+            let source = match skip {
+                Some(skip) => Source::new(Streamed { image: &stored, skip, cut: false }, orientation),
+                None => Source::new(stored.view(), orientation),
+            };
+            let found = written(resampler, source, &steps, &views).unwrap().concat();
+            let difference = found.iter().zip(&expected).position(|(a, b)| a != b);
+            prop_assert_eq!(difference, None, "on {}", backend);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn damage_shows_whatever_the_views_hide(
+        (filter, profile) in arithmetic(),
+        stored in image(small_size()),
+        code in 1..=8_u32,
+        steps in steps(),
+        views in prop::collection::vec(view(), 0..3),
+        threads in 1..5_usize,
+    ) {
+        let stream = Streamed { image: &stored, skip: 0, cut: true };
+        let source = Source::new(stream, Orientation::from_code(code));
+        let resampler = Resampler::new(filter, profile).with_threads(threads.try_into().unwrap());
+        let outcome = written(resampler, source, &steps, &views);
+        let refused = matches!(outcome, Err(Error::Channels { .. }));
+        prop_assert!(refused);
+    }
+}
