@@ -99,7 +99,7 @@ impl<'a> Source<'a> {
 fn open<'a>(bytes: &'a [u8], alpha: Alpha, limits: &Limits) -> Result<(Stored, Pixels<'a>), Error> {
     let (format, stored @ Stored { size, .. }) = read_header(Cursor::new(bytes), limits)?;
     let pixels = guarded(format, || match format {
-        Format::Jpeg => jpeg::pixels(bytes, size, limits).map(Pixels::Whole),
+        Format::Jpeg => jpeg::pixels(bytes, size, limits),
         Format::Png => png::pixels(bytes, size, alpha),
         Format::WebP => webp::pixels(bytes, size, alpha, limits).map(Pixels::Whole),
         Format::Gif => gif::pixels(bytes, size, alpha).map(Pixels::Whole),

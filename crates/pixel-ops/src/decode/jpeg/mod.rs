@@ -1,22 +1,20 @@
-//! JPEG: the markers are read here, and the pixels by libjpeg-turbo or its Rust port.
+//! JPEG: the markers are read here, and the pixels by `exact-jpeg` or libjpeg-turbo.
 
+#[cfg(not(feature = "turbojpeg"))]
+mod exact;
 #[cfg(feature = "turbojpeg")]
 mod original;
-#[cfg(not(feature = "turbojpeg"))]
-mod planes;
-#[cfg(not(feature = "turbojpeg"))]
-mod port;
 
 use std::io::{BufRead, Cursor, Seek};
 
-#[cfg(feature = "turbojpeg")]
-use self::original::decode;
 #[cfg(not(feature = "turbojpeg"))]
-use self::port::decode;
+use self::exact as decoder;
+#[cfg(feature = "turbojpeg")]
+use self::original as decoder;
 use super::colour::Colour;
 use super::metadata::{self, EXIF_PREFIX};
-use super::{Fault, Stored, read_array, read_vec};
-use crate::{Limits, Size};
+use super::{Fault, Pixels, Stored, read_array, read_vec};
+use crate::{Alpha, Limits, Size};
 
 const START_OF_SCAN: u8 = 0xda;
 const END_OF_IMAGE: u8 = 0xd9;
@@ -34,17 +32,29 @@ pub(super) fn header(mut reader: impl BufRead + Seek, limits: &Limits) -> Result
     Ok(read_frame(&mut reader, limits)?.0.stored)
 }
 
-pub(super) fn pixels(bytes: &[u8], size: Size, limits: &Limits) -> Result<Vec<u8>, Fault> {
-    let mut reader = Cursor::new(bytes);
-    let (frame, first_scan) = read_frame(&mut reader, limits)?;
-    check_scans(&mut reader, &frame, first_scan, limits)?;
-    if frame.components < 4 {
-        return decode(bytes, size, 3);
+pub(super) fn pixels<'a>(
+    bytes: &'a [u8],
+    size: Size,
+    limits: &Limits,
+) -> Result<Pixels<'a>, Fault> {
+    check_scans(bytes, limits)?;
+    decoder::pixels(bytes, size, limits)
+}
+
+/// [`pixels`] all at once, for a JPEG inside another format.
+pub(super) fn rgb(bytes: &[u8], size: Size, limits: &Limits) -> Result<Vec<u8>, Fault> {
+    check_scans(bytes, limits)?;
+    decoder::rgb(bytes, size, limits)
+}
+
+/// Makes decoded `samples` what the returned colour takes them for.
+fn interpret(samples: &mut [u8], channels: usize) -> Colour {
+    if channels < 4 {
+        return Colour::Channels(channels, Alpha::Drop);
     }
     // Like Pillow, take every four-component JPEG to be inverted, as Adobe writes them.
-    let mut cmyk = decode(bytes, size, 4)?;
-    cmyk.iter_mut().for_each(|ink| *ink = !*ink);
-    Ok(Colour::Cmyk.into_rgb(cmyk))
+    samples.iter_mut().for_each(|ink| *ink = !*ink);
+    Colour::Cmyk
 }
 
 /// Reads up to the body of the first scan's header, whose length comes with the frame.
@@ -102,12 +112,9 @@ fn parse_frame(marker: u8, body: &[u8]) -> Result<Frame, Fault> {
 }
 
 /// Refuses too many scans, and too few to start every component.
-fn check_scans(
-    reader: &mut Cursor<&[u8]>,
-    frame: &Frame,
-    first_scan: u16,
-    limits: &Limits,
-) -> Result<(), Fault> {
+fn check_scans(bytes: &[u8], limits: &Limits) -> Result<(), Fault> {
+    let reader = &mut Cursor::new(bytes);
+    let (frame, first_scan) = read_frame(reader, limits)?;
     let (mut scans, mut started) = (0, 0);
     let mut segment = Some((START_OF_SCAN, first_scan));
     while let Some((marker, len)) = segment {

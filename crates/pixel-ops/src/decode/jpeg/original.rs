@@ -1,21 +1,30 @@
 //! JPEG pixels by libjpeg-turbo itself, for which every warning is an error.
 
-use turbojpeg::{Decompressor, Error, Image, PixelFormat};
+use turbojpeg::{Colorspace, Decompressor, Error, Image, PixelFormat};
 
+use super::interpret;
+use crate::decode::Pixels;
 use crate::decode::fault::{Fault, check_size};
-use crate::{Size, zeroed};
+use crate::{Limits, Size, zeroed};
 
-/// Decodes to RGB if `channels` is 3, and to CMYK as stored if it is 4.
-pub(super) fn decode(bytes: &[u8], size: Size, channels: u64) -> Result<Vec<u8>, Fault> {
+/// The library's simple interface has no way to give some of the rows.
+pub(super) fn pixels<'a>(
+    bytes: &'a [u8],
+    size: Size,
+    limits: &Limits,
+) -> Result<Pixels<'a>, Fault> {
+    rgb(bytes, size, limits).map(Pixels::Whole)
+}
+
+pub(super) fn rgb(bytes: &[u8], size: Size, _: &Limits) -> Result<Vec<u8>, Fault> {
     let mut decoder = Decompressor::new()?;
     let header = decoder.read_header(bytes)?;
     check_size(size, Size::new(header.width as u32, header.height as u32))?;
-    let format = if channels == 4 {
-        PixelFormat::CMYK
-    } else {
-        PixelFormat::RGB
+    let format = match header.colorspace {
+        Colorspace::CMYK | Colorspace::YCCK => PixelFormat::CMYK,
+        _ => PixelFormat::RGB,
     };
-    let mut pixels = zeroed(size.values(channels)?)?;
+    let mut pixels = zeroed(size.values(format.size() as u64)?)?;
     let (width, height, pitch) = (header.width, header.height, header.width * format.size());
     decoder.decompress(
         bytes,
@@ -27,7 +36,7 @@ pub(super) fn decode(bytes: &[u8], size: Size, channels: u64) -> Result<Vec<u8>,
             format,
         },
     )?;
-    Ok(pixels)
+    Ok(interpret(&mut pixels, format.size()).into_rgb(pixels))
 }
 
 impl From<Error> for Fault {

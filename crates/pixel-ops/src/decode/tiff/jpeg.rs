@@ -102,7 +102,7 @@ impl<'a> JpegChunks<'a> {
                 self.chunk
             )));
         }
-        let pixels = jpeg::pixels(&stream, size, self.limits)?;
+        let pixels = jpeg::rgb(&stream, size, self.limits)?;
         for (row, pixels) in rows.zip(pixels.chunks_exact(3 * size.width as usize)) {
             row.copy_from_slice(&pixels[..row.len()]);
         }
