@@ -71,10 +71,10 @@ impl Stream for Jpeg<'_> {
     fn cost(&self) -> Cost {
         let pixels = self.size().area();
         let skip = match self.decoder.is_streamed() {
-            true => 30 * self.file_bytes + pixels,
+            true => 28 * self.file_bytes + 2 * pixels,
             false => 0,
         };
-        Cost { read: skip, skip }.plus(6 * pixels)
+        Cost { read: skip, skip }.plus(5 * pixels)
     }
 
     fn reader(&self, first_row: usize) -> Result<Box<dyn Reader + '_>, Error> {

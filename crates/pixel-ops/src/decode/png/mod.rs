@@ -36,7 +36,7 @@ impl Stream for Png<'_> {
 
     /// A row can only be had by inflating and unfiltering all those above it.
     fn cost(&self) -> Cost {
-        let read = 24 * self.size.area() + 80 * self.bytes.len() as u64;
+        let read = 6 * self.size.area() + 60 * self.bytes.len() as u64;
         Cost { read, skip: read }
     }
 
