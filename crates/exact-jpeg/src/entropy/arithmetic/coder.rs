@@ -3,8 +3,10 @@
 use super::states::{EVEN, STATES};
 use crate::entropy::Window;
 
-/// An encoder leaves out zero bytes at the end. Chance alone does not make more than these.
-const CHANCE_ZEROS: u32 = 8;
+/// The zero bytes after the data that the decoder may read before it has used up the data.
+const LOOKAHEAD: u32 = 3;
+/// The coincidences that make a cut. Each takes at least a bit's luck.
+const MOST_COINCIDENCES: usize = 24;
 
 /// What is known about one kind of decision.
 #[derive(Clone, Copy, Default)]
@@ -22,6 +24,9 @@ pub(super) struct Coder {
     spare: u32,
     /// The zero bytes that were made up after the data.
     zeros: u32,
+    /// The different offsets at which those led to the upper part of the interval.
+    coincidences: Vec<u32>,
+    /// Whether the file ended with no marker.
     cut: bool,
 }
 
@@ -43,11 +48,11 @@ impl Coder {
 
     /// Whether the data has ended too early.
     ///
-    /// A marker may come at any time, and stands for zeros. But a long run of them is only written
-    /// for decisions that all take the lower part of the interval, while the zeros after a cut
-    /// decode to noise.
+    /// A marker may come at any time, and stands for zeros. But an encoder only gets a long run of
+    /// them from decisions that all take the lower part of the interval, or go round a short
+    /// cycle, while the zeros after a cut decode to noise.
     pub fn is_cut(&self) -> bool {
-        self.cut
+        self.cut || self.coincidences.len() > MOST_COINCIDENCES
     }
 
     /// A decision whose odds are even, and stay so.
@@ -73,7 +78,10 @@ impl Coder {
         let is_upper = self.offset >= lower << self.spare;
         if is_upper {
             self.offset -= lower << self.spare;
-            self.cut |= self.zeros > CHANCE_ZEROS;
+            let offset = self.offset >> self.spare;
+            if self.zeros > LOOKAHEAD && !self.coincidences.contains(&offset) {
+                self.coincidences.push(offset);
+            }
         }
         self.range = if is_upper { upper } else { lower };
 
