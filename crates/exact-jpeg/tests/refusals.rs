@@ -64,6 +64,14 @@ fn an_end_marker_does_not_make_up_for_huffman_data() {
 }
 
 #[test]
+fn an_end_marker_does_not_make_up_for_half_of_an_arithmetic_scan() {
+    let file = jpeg("arithmetic");
+    let middle = places(&file, SCAN).next().unwrap().midpoint(file.len());
+    let outcome = decode(&closed_at(&file, middle), &Options::default());
+    assert_eq!(outcome, Err(Error::Truncated));
+}
+
+#[test]
 fn a_component_without_a_scan_is_truncation() {
     for name in [
         "several-scans",

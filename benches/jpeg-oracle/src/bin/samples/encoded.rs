@@ -61,6 +61,18 @@ fn codings() -> impl Iterator<Item = Named> {
         ("arithmetic-restarts", Recipe { entropy, ..RESTARTS }),
         ("arithmetic-several-scans", Recipe { script, seed: 2, ..ARITHMETIC }),
         ("arithmetic-progressive", Recipe { entropy, ..PROGRESSIVE }),
+        // A refinement of its DC values ends in a cycle, for which the encoder drops many zeros.
+        ("arithmetic-dropped-zeros", Recipe {
+            width: 184,
+            height: 2,
+            content: Content::Flat,
+            sampling: [[2, 2], [2, 1], [2, 1], [2, 1]],
+            quantisers: Quantisers::Quality(4),
+            entropy,
+            restart_interval: 29,
+            seed: 3_861_637_041_861_688_170,
+            ..PROGRESSIVE
+        }),
         ("lossless-point-transform", lossless(4, 3, false)),
         ("lossless-restarts", Recipe { restart_interval: 26, ..lossless(6, 0, false) }),
         ("lossless-several-scans", Recipe { seed: 2, ..lossless(7, 0, true) }),

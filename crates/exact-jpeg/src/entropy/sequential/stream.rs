@@ -212,3 +212,25 @@ impl<'a> Mcus<'a> {
         !untagged
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::syntax::Parser;
+
+    /// The pixels would not show it if every round failed.
+    #[test]
+    fn the_streams_of_a_large_file_meet() {
+        let file = include_bytes!("../../../tests/fixtures/files/large.jpg");
+        let (parser, _, scan) = Parser::open(file).unwrap();
+        let lookup = Lookup::new(&scan, &parser.tables).unwrap();
+        let mut mcus = Mcus::new(&scan, &lookup, parser.rest, Backend::SCALAR).unwrap();
+        let mut most_runs = 0;
+        while mcus.left > 0 {
+            mcus.ready.clear();
+            mcus.decode().unwrap();
+            most_runs = most_runs.max(mcus.ready.len());
+        }
+        assert_eq!(most_runs, STREAMS);
+    }
+}
