@@ -15,6 +15,7 @@ mod avx512;
 mod neon;
 mod portable;
 mod scalar;
+mod spool;
 mod taps;
 
 use std::fmt;
@@ -157,6 +158,18 @@ impl Backend {
             #[cfg(target_arch = "x86_64")]
             Kind::Avx512(cpu) => cpu.avx2().reverse(plane),
             _ => plane.reverse(),
+        }
+    }
+
+    /// Copies a square of `side` bytes, whose rows are `stride` apart, to the front of `out`.
+    /// Both have a [`BLOCK`] of bytes to spare after it.
+    pub(crate) fn gather(self, from: &[u8], stride: usize, side: usize, out: &mut [u8]) {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(cpu) => cpu.gather(from, stride, side, out),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(cpu) => cpu.avx2().gather(from, stride, side, out),
+            _ => scalar::gather(from, stride, side, out),
         }
     }
 

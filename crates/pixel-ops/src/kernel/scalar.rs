@@ -54,6 +54,18 @@ pub(super) fn join([red, green, blue]: [&[u8]; 3], row: &mut [u8]) {
     }
 }
 
+pub(super) fn gather(from: &[u8], stride: usize, side: usize, out: &mut [u8]) {
+    for row in 0..side {
+        let (from, out) = (&from[row * stride..], &mut out[row * side..]);
+        if side <= BLOCK {
+            // One move instead of a call. The next row overwrites the excess.
+            out[..BLOCK].copy_from_slice(&from[..BLOCK]);
+        } else {
+            out[..side].copy_from_slice(&from[..side]);
+        }
+    }
+}
+
 pub(super) fn transpose(from: &[u8], stride: usize, out: &mut [u8], pitch: usize) {
     for column in 0..BLOCK {
         for (row, byte) in out[column * pitch..][..BLOCK].iter_mut().enumerate() {

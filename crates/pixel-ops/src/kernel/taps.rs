@@ -15,16 +15,19 @@ use crate::buffer::{filled, with_room};
 /// ```
 pub(crate) struct Taps {
     bits: u32,
+    /// One for each output, and one more to end the last.
     spans: Vec<Span>,
     low: Vec<i16>,
+    /// Empty if all would be zero.
     high: Vec<i16>,
-    wide: bool,
 }
 
+#[derive(Clone, Copy)]
 struct Span {
-    sources: Range<usize>,
-    /// The index of the zero before the first tap.
-    at: usize,
+    /// The source sample of the first tap.
+    start: u32,
+    /// The index of the zero before it.
+    at: u32,
 }
 
 /// The taps of one output.
@@ -38,7 +41,7 @@ pub(crate) struct Window<'a> {
     pub wide: bool,
     /// The low halves, between their two zeros.
     pub low: &'a [i16],
-    /// The high halves, between their two zeros.
+    /// The high halves, between their two zeros. Unless `wide`, only the length is right.
     pub high: &'a [i16],
 }
 
@@ -47,71 +50,97 @@ impl Taps {
     pub fn new(
         bits: u32,
         windows: impl ExactSizeIterator<Item = Range<usize>>,
-        mut taps: impl ExactSizeIterator<Item = i32>,
+        mut taps: impl ExactSizeIterator<Item = i32> + Clone,
     ) -> Result<Self, Error> {
-        let mut spans = with_room(windows.len())?;
-        let mut low = filled(0, taps.len() + windows.len() + 1)?;
-        let mut high = filled(0, low.len())?;
+        let len = taps.len() + windows.len() + 1;
+        if u32::try_from(len).is_err() {
+            let bytes = 4 * len as u64;
+            return Err(Error::OutOfMemory { bytes });
+        }
+        let wide = taps.clone().any(|tap| i16::try_from(tap).is_err());
+        let mut spans = with_room(windows.len() + 1)?;
+        let mut low = filled(0, len)?;
+        let mut high = filled(0, if wide { len } else { 0 })?;
         let mut at = 0;
         for sources in windows {
+            spans.push(Span::new(sources.start, at));
             let inside = at + 1..at + 1 + sources.len();
-            spans.push(Span { sources, at });
             at = inside.end;
             for (index, tap) in inside.zip(&mut taps) {
                 low[index] = tap as i16;
-                high[index] = ((tap + 0x8000) >> 16) as i16;
+                if wide {
+                    high[index] = ((tap + 0x8000) >> 16) as i16;
+                }
             }
         }
-        let wide = high.iter().any(|&half| half != 0);
+        spans.push(Span::new(0, at));
         Ok(Self {
             bits,
             spans,
             low,
             high,
-            wide,
         })
     }
 
     /// The same pass with its outputs, and its source of `len` samples, counted from the other end.
     pub fn mirrored(mut self, len: usize) -> Self {
+        // Each span is to begin the window that it now ends.
+        for output in (0..self.len()).rev() {
+            self.spans[output + 1].start = (len - self.window(output).sources().end) as u32;
+        }
+        let last = self.low.len() as u32 - 1;
+        for span in &mut self.spans {
+            span.at = last - span.at;
+        }
+        self.spans.reverse();
         self.low.reverse();
         self.high.reverse();
-        self.spans.reverse();
-        for Span { sources, at } in &mut self.spans {
-            *at = self.low.len() - (*at + sources.len() + 2);
-            *sources = len - sources.end..len - sources.start;
-        }
         self
     }
 
     /// The number of outputs.
     pub fn len(&self) -> usize {
-        self.spans.len()
+        self.spans.len() - 1
     }
 
     #[inline]
     pub fn window(&self, output: usize) -> Window<'_> {
-        let Span { sources, at } = &self.spans[output];
-        let padded = *at..at + (sources.end - sources.start) + 2;
+        let padded = self.spans[output].at as usize..self.spans[output + 1].at as usize + 1;
+        let wide = !self.high.is_empty();
+        let high = if wide { &self.high } else { &self.low };
         Window {
-            start: sources.start,
+            start: self.start(output),
             bits: self.bits,
-            wide: self.wide,
+            wide,
             low: &self.low[padded.clone()],
-            high: &self.high[padded],
+            high: &high[padded],
         }
+    }
+
+    /// The first source sample that `output` reads.
+    #[inline]
+    pub fn start(&self, output: usize) -> usize {
+        self.spans[output].start as usize
     }
 
     /// The source samples that `outputs` read between them.
     #[inline]
     pub fn sources(&self, outputs: Range<usize>) -> Range<usize> {
-        self.spans[outputs.start].sources.start..self.spans[outputs.end - 1].sources.end
+        let (last, after) = (self.spans[outputs.end - 1], self.spans[outputs.end]);
+        self.start(outputs.start)..(last.start + (after.at - last.at - 1)) as usize
     }
 
     /// The most source samples that any `outputs` neighbours read between them.
     pub fn reach(&self, outputs: usize) -> usize {
         let reach = |first| self.sources(first..self.len().min(first + outputs)).len();
         (0..self.len()).map(reach).max().unwrap_or(0)
+    }
+}
+
+impl Span {
+    fn new(start: usize, at: usize) -> Self {
+        let (start, at) = (start as u32, at as u32);
+        Self { start, at }
     }
 }
 
@@ -126,7 +155,8 @@ impl Window<'_> {
     #[inline]
     pub fn taps(self) -> impl Iterator<Item = i32> {
         let halves = self.low[1..self.low.len() - 1].iter().zip(&self.high[1..]);
-        halves.map(|(&low, &high)| i32::from(low) + (i32::from(high) << 16))
+        let unit = i32::from(self.wide) << 16;
+        halves.map(move |(&low, &high)| i32::from(low) + i32::from(high) * unit)
     }
 
     /// What a sum starts from, so that the shift rounds it to nearest.

@@ -42,8 +42,7 @@ impl<'a> Feed<'a> {
         let (reader, ring) = match stream.whole() {
             Some(bytes) => (None, Ring::over(bytes, stride, demand.first_row)),
             None => {
-                let slots = Ring::slots_for(demand.reach).min(height);
-                let ring = Ring::new(stride, slots, demand.first_row)?;
+                let ring = Ring::new(stride, height, demand)?;
                 (Some(stream.reader(ring.end)?), ring)
             }
         };

@@ -17,6 +17,7 @@ mod passes;
 mod region;
 mod resized;
 mod ring;
+mod shelf;
 mod slab;
 #[cfg(test)]
 mod tests;

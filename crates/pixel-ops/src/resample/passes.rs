@@ -9,6 +9,7 @@ use std::ops::Range;
 use super::axis::Axis;
 use super::feed::Demand;
 use super::ring::Ring;
+use super::shelf::Shelf;
 use crate::buffer::{filled, with_room};
 use crate::kernel::{Horizontal, Lines, STRIP, Strip, Taps, planes};
 use crate::orientation::reversed_if;
@@ -86,7 +87,6 @@ impl Passes {
                 (first_row, taps.reach(1), 1, STRIP.min(rows.end))
             }
         };
-        let pitch = self.columns.len().next_multiple_of(STRIP);
         let horizontal = self.horizontal.as_ref();
         Ok(Rows {
             passes: self,
@@ -100,9 +100,8 @@ impl Passes {
             horizontal: horizontal
                 .map(|taps| Horizontal::new(self.backend, taps))
                 .transpose()?,
-            lines: Ring::new(3 * pitch, Ring::slots_for(line_reach), inputs.start)?,
+            lines: Shelf::new(self.columns.len(), line_reach, inputs.start)?,
             end: inputs.end,
-            pitch,
             starts: with_room(source_reach.max(line_reach))?,
         })
     }
@@ -141,9 +140,8 @@ pub(super) struct Rows<'a> {
     unblended: usize,
     horizontal: Option<Horizontal<'a>>,
     /// The latest lines out of the horizontal pass, and the first that will not be wanted.
-    lines: Ring<'a>,
+    lines: Shelf,
     end: usize,
-    pitch: usize,
     starts: Vec<usize>,
 }
 
@@ -153,8 +151,8 @@ impl Rows<'_> {
     /// If not, all that was of use in `source` has been taken, and its next strip is wanted.
     pub fn prepare(&mut self, source: &Ring) -> bool {
         let needed = self.passes.inputs(self.next..self.next + 1);
-        while self.lines.end < needed.end {
-            let rows = self.lines.end..self.end.min(self.lines.end + STRIP);
+        while self.lines.end() < needed.end {
+            let rows = self.lines.end()..self.end.min(self.lines.end() + STRIP);
             let strip = match &self.passes.vertical {
                 Vertical::Early(taps) => self.blend(taps, source, rows.end).then(|| Strip {
                     bytes: &self.blended,
@@ -164,17 +162,16 @@ impl Rows<'_> {
                 _ => (rows.end <= source.end).then(|| source.strip(rows.clone())),
             };
             let Some(strip) = strip else { return false };
-            let out = self.lines.room(STRIP);
+            let out = self.lines.push(rows.len(), needed.start);
             match &mut self.horizontal {
                 Some(pass) => pass.run(strip, out),
                 None => {
-                    let used = self.passes.used_bytes();
-                    for (row, out) in strip.rows().zip(out.chunks_exact_mut(3 * self.pitch)) {
+                    let (used, line) = (self.passes.used_bytes(), out.len() / STRIP);
+                    for (row, out) in strip.rows().zip(out.chunks_exact_mut(line)) {
                         self.passes.backend.split(&row[used.clone()], planes(out));
                     }
                 }
             }
-            self.lines.end = rows.end;
         }
         true
     }
@@ -183,9 +180,10 @@ impl Rows<'_> {
     pub fn next_into(&mut self, planes: [&mut [u8]; 3]) {
         let needed = self.passes.inputs(self.next..self.next + 1);
         self.starts.clear();
-        self.starts.extend(self.lines.starts(needed));
+        self.starts
+            .extend(needed.map(|line| self.lines.start(line)));
         for (channel, out) in planes.into_iter().enumerate() {
-            let (bytes, starts) = (&self.lines.bytes()[channel * self.pitch..], &self.starts);
+            let (bytes, starts) = (self.lines.channel(channel), &self.starts);
             match &self.passes.vertical {
                 Vertical::Late(taps) => {
                     let (lines, window) = (Lines { bytes, starts }, taps.window(self.next));

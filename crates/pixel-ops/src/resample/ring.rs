@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::feed::Demand;
 use crate::Error;
 use crate::buffer::filled;
 use crate::kernel::{STRIP, Strip};
@@ -17,15 +18,12 @@ pub(super) struct Ring<'a> {
 }
 
 impl<'a> Ring<'a> {
-    /// The slots with which a run of `reach` rows is all there if it ends in the latest strip.
-    pub fn slots_for(reach: usize) -> usize {
-        (reach + STRIP - 1).next_multiple_of(STRIP)
-    }
-
-    /// An empty ring that goes on with the strip of `first_row`.
-    pub fn new(stride: usize, slots: usize, first_row: usize) -> Result<Self, Error> {
-        let bytes = filled(0, slots.saturating_mul(stride))?;
-        Ok(Self::over(bytes, stride, first_row))
+    /// An empty ring for an image of `height`, which goes on with the strip of the first row wanted.
+    /// A run of rows within the demand's reach is all there if it ends in the latest strip.
+    pub fn new(stride: usize, height: usize, demand: Demand) -> Result<Self, Error> {
+        let slots = (demand.reach + STRIP - 1).next_multiple_of(STRIP);
+        let bytes = filled(0, slots.min(height).saturating_mul(stride))?;
+        Ok(Self::over(bytes, stride, demand.first_row))
     }
 
     /// The same over a whole image, whose rows only have to be counted in.

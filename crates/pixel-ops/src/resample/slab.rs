@@ -8,8 +8,11 @@ use crate::{Backend, Element, Error, Layout, Levels, View};
 /// The columns of a tile that are written at once. Each row then gets several cache lines.
 const TILE_COLUMNS: usize = 64;
 
+/// Patches of more bytes than this would not stay in the cache, and are written past it.
+const MOST_CACHED: usize = 16 << 20;
+
 /// Neighbouring lines in upright order, each of three planes.
-pub(super) struct Slab {
+pub(super) struct Slab<T> {
     layout: Layout,
     orientation: Orientation,
     /// The length of a plane.
@@ -19,6 +22,8 @@ pub(super) struct Slab {
     bytes: Vec<u8>,
     /// A patch, or a part of a tile, in the order of the output. It has spare bytes too.
     gathered: Vec<u8>,
+    /// Room for one frame of a patch, if the output is spooled.
+    frame: Option<Vec<T>>,
 }
 
 /// The number that the lines of a band must be a multiple of.
@@ -29,7 +34,7 @@ pub(super) fn granule(layout: Layout) -> usize {
     }
 }
 
-impl Slab {
+impl<T: Element> Slab<T> {
     pub fn new(view: &View, orientation: Orientation) -> Result<Self, Error> {
         let (height, gathered) = match view.layout {
             Layout::Tiles { tile } if orientation.transposed => {
@@ -42,6 +47,12 @@ impl Slab {
                 (granule(view.layout), patch * (3 * patch + BLOCK))
             }
         };
+        let frame = match view.layout {
+            Layout::Patches { patch, .. } if view.len()? > MOST_CACHED / size_of::<T>() => {
+                Some(filled(T::default(), (patch as usize).pow(2))?)
+            }
+            _ => None,
+        };
         let width = orientation.turn(view.canvas).width as usize;
         let spare_lines = if orientation.transposed { BLOCK } else { 0 };
         Ok(Self {
@@ -51,6 +62,7 @@ impl Slab {
             height,
             bytes: filled(0, (height + spare_lines) * 3 * width + BLOCK)?,
             gathered: filled(0, gathered + BLOCK)?,
+            frame,
         })
     }
 
@@ -74,7 +86,7 @@ impl Slab {
     }
 
     /// Normalises `count` lines into the runs of their [region](super::region).
-    pub fn write<T: Element>(
+    pub fn write(
         &mut self,
         count: usize,
         levels: &Levels<T>,
@@ -104,7 +116,7 @@ impl Slab {
         }
     }
 
-    fn write_tile_columns<T: Element>(
+    fn write_tile_columns(
         &mut self,
         tile_height: usize,
         count: usize,
@@ -123,17 +135,40 @@ impl Slab {
         }
     }
 
-    fn write_patches<T: Element>(
+    fn write_patches(
         &mut self,
         [patch, merge, frames]: [usize; 3],
         levels: &Levels<T>,
         backend: Backend,
         runs: &mut [Blank<T>],
     ) {
+        let Some(mut frame) = self.frame.take() else {
+            return self.for_each_patch(patch, merge, backend, |run, channel, bytes| {
+                let frame = backend.normalise(bytes, &levels.channels[channel], &mut runs[run]);
+                (1..frames).for_each(|_| runs[run].push(frame));
+            });
+        };
+        backend.spool(runs, |spool| {
+            self.for_each_patch(patch, merge, backend, |run, channel, bytes| {
+                let room = &mut frame.as_mut_slice().into();
+                let frame = backend.normalise(bytes, &levels.channels[channel], room);
+                (0..frames).for_each(|_| spool.push(run, frame));
+            });
+        });
+        self.frame = Some(frame);
+    }
+
+    /// Gives `write` the run, the channel and the bytes of each plane of each patch, in order.
+    fn for_each_patch(
+        &mut self,
+        patch: usize,
+        merge: usize,
+        backend: Backend,
+        mut write: impl FnMut(usize, usize, &[u8]),
+    ) {
         let (width, area, transposed) = (self.width, patch * patch, self.orientation.transposed);
         let [right, down] = self.orientation.axes([patch, patch * 3 * width]);
         for (square, start) in (0..width).step_by(patch * merge).enumerate() {
-            let out = &mut runs[if transposed { square } else { 0 }];
             let corners = (0..merge)
                 .flat_map(|row| (0..merge).map(move |column| start + row * down + column * right));
             for corner in corners {
@@ -142,29 +177,13 @@ impl Slab {
                     let gathered = &mut self.gathered[channel * area..];
                     match transposed {
                         true => transpose(backend, plane, 3 * width, [patch; 2], gathered),
-                        false => gather(plane, 3 * width, patch, gathered),
+                        false => backend.gather(plane, 3 * width, patch, gathered),
                     }
                 }
-                for (bytes, levels) in self.gathered.chunks_exact(area).zip(&levels.channels) {
-                    let frame = backend.normalise(bytes, levels, out);
-                    for _ in 1..frames {
-                        out.push(frame);
-                    }
+                for (channel, bytes) in self.gathered.chunks_exact(area).take(3).enumerate() {
+                    write(if transposed { square } else { 0 }, channel, bytes);
                 }
             }
-        }
-    }
-}
-
-/// Copies a square of `side` bytes, whose rows are `stride` apart, to the front of `out`.
-fn gather(from: &[u8], stride: usize, side: usize, out: &mut [u8]) {
-    for row in 0..side {
-        let (from, out) = (&from[row * stride..], &mut out[row * side..]);
-        if side <= BLOCK {
-            // One move instead of a call. The next row overwrites the excess.
-            out[..BLOCK].copy_from_slice(&from[..BLOCK]);
-        } else {
-            out[..side].copy_from_slice(&from[..side]);
         }
     }
 }

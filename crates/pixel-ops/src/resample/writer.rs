@@ -12,7 +12,7 @@ use crate::{Backend, Element, Error, Levels};
 /// One thread's way through a band of a view.
 pub(super) struct Writer<'a, 'out, T> {
     lines: Lines<'a>,
-    slab: Slab,
+    slab: Slab<T>,
     /// The lines that are in the slab.
     gathered: usize,
     region: Region<'out, T>,
@@ -23,7 +23,7 @@ impl<'a, 'out, T: Element> Writer<'a, 'out, T> {
     pub fn new(
         canvas: &'a Canvas,
         band: Range<usize>,
-        mut slab: Slab,
+        mut slab: Slab<T>,
         region: Region<'out, T>,
     ) -> Result<Self, Error> {
         slab.lines_mut().for_each(|line| canvas.fill(line));

@@ -1,10 +1,11 @@
 //! The kernels for x86-64 CPUs with AVX2, FMA and F16C.
 #![allow(unsafe_code)]
 
+mod blocks;
+mod bypass;
 mod horizontal;
 mod normalise;
 mod quads;
-mod transpose;
 mod vertical;
 
 use std::arch::x86_64::*;
@@ -12,7 +13,7 @@ use std::mem::MaybeUninit;
 
 pub(super) use self::horizontal::ColumnPair;
 pub(super) use self::quads::{QUAD, Quads, Rows};
-use super::{Lines, Strip, Taps, Window, scalar};
+use super::{BLOCK, Lines, Strip, Taps, Window, scalar};
 use crate::Element;
 use crate::levels::Channel;
 
@@ -87,7 +88,23 @@ impl Avx2 {
 
     pub fn transpose(self, from: &[u8], stride: usize, out: &mut [u8], pitch: usize) {
         // SAFETY: `self` proves the CPU features.
-        unsafe { transpose::run(from, stride, out, pitch) }
+        unsafe { blocks::transpose(from, stride, out, pitch) }
+    }
+
+    pub fn gather(self, from: &[u8], stride: usize, side: usize, out: &mut [u8]) {
+        match side {
+            // SAFETY: `self` proves the CPU features.
+            ..=BLOCK => unsafe { blocks::gather(from, stride, side, out) },
+            _ => scalar::gather(from, stride, side, out),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// This thread must run a store fence before anything else touches `out`.
+    pub unsafe fn bypass<T: Element>(self, values: &[T], out: &mut [MaybeUninit<T>]) {
+        // SAFETY: `self` proves the CPU features, and the caller promises the fence.
+        unsafe { bypass::run(values, out) }
     }
 }
 

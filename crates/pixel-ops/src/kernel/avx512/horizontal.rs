@@ -21,16 +21,15 @@ use crate::kernel::{STRIP, Strip, Taps};
 /// One value, or one quad of samples, for each plane of a strip.
 type Planes = [__m512i; 3];
 
-/// The taps for one quad: for each digit, lowest first, that digit of all four.
-type Digits = [[u8; QUAD]; 3];
+/// One digit of each of the four taps for a quad.
+type Digit = [u8; QUAD];
 
 pub(in crate::kernel) struct Scratch {
     /// The latest quads, turned.
     ring: Vec<Planes>,
-    /// The quad in which each window starts.
-    firsts: Vec<usize>,
-    /// `steps` for each window. Padding all to one length keeps the loop predictable.
-    digits: Vec<Digits>,
+    /// For each window and each of its `steps` quads, the digits from the lowest up. Padding all
+    /// windows to one length keeps the loop predictable.
+    digits: Vec<Digit>,
     steps: usize,
     pub(super) needs_third_digit: bool,
 }
@@ -38,19 +37,20 @@ pub(in crate::kernel) struct Scratch {
 impl Scratch {
     /// With a ring in which any run of `columns` fits, once it is widened to whole quads.
     pub fn new(taps: &Taps, columns: usize) -> Result<Self, Error> {
+        // Raising each digit by 128 makes it a plain byte, and the flip lowers it again.
+        let digits_of = |tap: i32| ((tap + 0x80_8080) ^ 0x80_8080).to_le_bytes();
         let windows = (0..taps.len()).map(|x| taps.window(x));
-        let reach = windows
-            .clone()
-            .map(|window| window.start % QUAD + window.sources().len());
-        let steps = reach.fold(1, usize::max).div_ceil(QUAD);
-        let mut firsts = filled(0, taps.len())?;
-        let mut digits = filled(Digits::default(), steps.saturating_mul(taps.len()))?;
-        for ((window, first), digits) in windows.zip(&mut firsts).zip(digits.chunks_mut(steps)) {
-            *first = window.start / QUAD;
+        let (mut reach, mut needs_third_digit) = (1, false);
+        for window in windows.clone() {
+            reach = reach.max(window.start % QUAD + window.sources().len());
+            needs_third_digit |= window.taps().any(|tap| digits_of(tap)[2] != 0);
+        }
+        let (steps, count) = (reach.div_ceil(QUAD), 2 + usize::from(needs_third_digit));
+        let mut digits = filled([0; QUAD], (steps * count).saturating_mul(taps.len()))?;
+        for (window, digits) in windows.zip(digits.chunks_mut(steps * count)) {
             for (at, tap) in (window.start % QUAD..).zip(window.taps()) {
-                // Raising each digit by 128 makes it a plain byte, and the flip lowers it again.
-                let bytes = ((tap + 0x80_8080) ^ 0x80_8080).to_le_bytes();
-                for (digit, byte) in digits[at / QUAD].iter_mut().zip(bytes) {
+                let digits = &mut digits[at / QUAD * count..][..count];
+                for (digit, byte) in digits.iter_mut().zip(digits_of(tap)) {
                     digit[at % QUAD] = byte;
                 }
             }
@@ -59,10 +59,9 @@ impl Scratch {
         let zero = unsafe { std::mem::zeroed() };
         Ok(Self {
             ring: filled(zero, (columns / QUAD + 2).next_power_of_two())?,
-            needs_third_digit: digits.iter().any(|digits| digits[2] != [0; QUAD]),
-            firsts,
             digits,
             steps,
+            needs_third_digit,
         })
     }
 }
@@ -77,7 +76,6 @@ pub(super) fn run<const DIGITS: usize>(
 ) {
     let Scratch {
         ring,
-        firsts,
         digits,
         steps,
         ..
@@ -85,7 +83,7 @@ pub(super) fn run<const DIGITS: usize>(
     let (mask, ring) = (ring.len() - 1, ring.as_mut_slice());
     let half = _mm512_set1_epi32(taps.window(0).half());
     let bits = _mm512_set1_epi32(taps.window(0).bits as i32);
-    let mut windows = firsts.iter().zip(digits.chunks_exact(*steps));
+    let mut windows = digits.as_chunks().0.chunks_exact(*steps);
     let mut quads = Quads::new(source);
     let mut columns = [[_mm512_setzero_si512(); STRIP]; 3];
 
@@ -94,8 +92,8 @@ pub(super) fn run<const DIGITS: usize>(
         for quad in quads.advance(taps.sources(outputs)) {
             ring[quad & mask] = turn(quads.rows(quad));
         }
-        for (x, (&quad, digits)) in (0..STRIP).zip(&mut windows) {
-            let sums = weigh::<DIGITS>(half, digits, ring, quad);
+        for (x, digits) in (0..STRIP).zip(&mut windows) {
+            let sums = weigh::<DIGITS>(half, digits, ring, taps.start(first + x) / QUAD);
             for (columns, sums) in columns.iter_mut().zip(sums) {
                 columns[x] = _mm512_srav_epi32(sums, bits);
             }
@@ -146,7 +144,7 @@ fn turn(rows: Rows) -> Planes {
 #[target_feature(enable = "avx512vnni")]
 fn weigh<const DIGITS: usize>(
     half: __m512i,
-    digits: &[Digits],
+    digits: &[[Digit; DIGITS]],
     ring: &[Planes],
     first: usize,
 ) -> Planes {

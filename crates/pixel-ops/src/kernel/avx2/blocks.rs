@@ -1,13 +1,31 @@
-//! Transposing a block of bytes.
+//! Moving small blocks of bytes.
 
 use std::arch::x86_64::*;
 
 use crate::kernel::BLOCK;
 
+/// Whether `rows` rows of a block, `step` apart, lie within `len` bytes.
+#[inline]
+fn fits(rows: usize, step: usize, len: usize) -> bool {
+    let last = rows.saturating_sub(1).saturating_mul(step);
+    last.saturating_add(BLOCK) <= len
+}
+
 #[target_feature(enable = "avx2")]
-pub(super) fn run(from: &[u8], stride: usize, out: &mut [u8], pitch: usize) {
-    let fits = |len: usize, step: usize| len >= BLOCK && step <= (len - BLOCK) / (BLOCK - 1);
-    assert!(fits(from.len(), stride) && fits(out.len(), pitch));
+pub(super) fn gather(from: &[u8], stride: usize, side: usize, out: &mut [u8]) {
+    assert!(fits(side, stride, from.len()) && fits(side, side, out.len()));
+    for row in 0..side {
+        // SAFETY: the last row was just checked to lie in both. The next one overwrites the excess.
+        unsafe {
+            let bytes = _mm_loadu_si128(from.as_ptr().add(row * stride).cast());
+            _mm_storeu_si128(out.as_mut_ptr().add(row * side).cast(), bytes);
+        }
+    }
+}
+
+#[target_feature(enable = "avx2")]
+pub(super) fn transpose(from: &[u8], stride: usize, out: &mut [u8], pitch: usize) {
+    assert!(fits(BLOCK, stride, from.len()) && fits(BLOCK, pitch, out.len()));
     let mut bytes = [_mm256_setzero_si256(); 8];
     for (row, bytes) in bytes.iter_mut().enumerate() {
         // SAFETY: row 15, the last one read, was just checked to lie in `from`.

@@ -1,0 +1,71 @@
+//! The latest lines out of the horizontal pass.
+
+use std::ops::Range;
+
+use crate::Error;
+use crate::buffer::filled;
+use crate::kernel::STRIP;
+
+/// Planes start on cache lines, so that no load of the vertical pass takes two.
+const CACHE_LINE: usize = 64;
+
+/// Neighbouring lines, of which those still wanted move to the front when there is no more room.
+///
+/// A [ring](super::ring) would move nothing, but takes two whole strips even for a short window.
+pub(super) struct Shelf {
+    bytes: Vec<u8>,
+    /// Where the first line starts.
+    front: usize,
+    /// From one plane to the next.
+    pitch: usize,
+    /// The lines that are held. They end at a multiple of [`STRIP`], or with the last one.
+    held: Range<usize>,
+}
+
+impl Shelf {
+    /// For planes of `width`, of which `reach` are read at once, from the strip of `first` on.
+    pub fn new(width: usize, reach: usize, first: usize) -> Result<Self, Error> {
+        let pitch = width.next_multiple_of(CACHE_LINE);
+        // More lines come between two moves than are moved.
+        let slots = reach - 1 + reach.next_multiple_of(STRIP);
+        let bytes = filled(
+            0,
+            slots.saturating_mul(3 * pitch).saturating_add(CACHE_LINE),
+        )?;
+        let first = first - first % STRIP;
+        Ok(Self {
+            front: bytes.as_ptr().addr().wrapping_neg() % CACHE_LINE,
+            bytes,
+            pitch,
+            held: first..first,
+        })
+    }
+
+    /// The first line that has yet to come.
+    pub fn end(&self) -> usize {
+        self.held.end
+    }
+
+    /// Counts `count` more lines in, and gives room for a strip. Lines before `wanted` may be lost.
+    pub fn push(&mut self, count: usize, wanted: usize) -> &mut [u8] {
+        let room = STRIP * 3 * self.pitch;
+        if self.start(self.held.end) + room > self.bytes.len() {
+            let first = wanted.min(self.held.end);
+            let kept = self.start(first)..self.start(self.held.end);
+            self.bytes.copy_within(kept, self.front);
+            self.held.start = first;
+        }
+        let start = self.start(self.held.end);
+        self.held.end += count;
+        &mut self.bytes[start..][..room]
+    }
+
+    /// The bytes in which each line's plane of `channel` is at its [`start`](Self::start).
+    pub fn channel(&self, channel: usize) -> &[u8] {
+        &self.bytes[channel * self.pitch..]
+    }
+
+    pub fn start(&self, line: usize) -> usize {
+        self.front + (line - self.held.start) * 3 * self.pitch
+    }
+}
