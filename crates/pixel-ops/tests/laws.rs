@@ -183,6 +183,25 @@ fn more_threads_than_rows_change_nothing() {
     check(arithmetic, usize::MAX, &image, &[view], f32::NAN);
 }
 
+/// Such outputs are written past the cache, in a way that depends on how their parts are aligned.
+#[test]
+fn large_patches_are_written_like_small_ones() {
+    let size = Size::new(61, 47);
+    let bytes = (0..3 * size.area()).map(|at| (at * at % 251) as u8);
+    let image = Image::new(size, Vec::from_iter(bytes)).unwrap();
+    let patches = |patch, frames| {
+        let layout = Layout::Patches {
+            patch,
+            merge: 2,
+            frames,
+        };
+        [View::stretched(Size::new(630, 420), layout)]
+    };
+    let arithmetic = (Filter::Bilinear, Profile::Torchvision);
+    check(arithmetic, 2, &image, &patches(7, 6), f32::NAN);
+    check(arithmetic, 1, &image, &patches(15, 11), bf16::NAN);
+}
+
 /// Without this, the comparisons of backends could pass on Arm without running its kernels.
 #[test]
 #[cfg(target_arch = "aarch64")]

@@ -5,8 +5,9 @@ use crate::kernel::BLOCK;
 use crate::orientation::Orientation;
 use crate::{Backend, Element, Error, Layout, Levels, View};
 
-/// The columns of a tile that are written at once. Each row then gets several cache lines.
-const TILE_COLUMNS: usize = 64;
+/// The most columns of a tile that are written at once. Whole rows of a tile are written in the
+/// order of memory, which is much faster than pieces of them.
+const TILE_COLUMNS: usize = 512;
 
 /// Patches of more bytes than this would not stay in the cache, and are written past it.
 const MOST_CACHED: usize = 16 << 20;
@@ -20,7 +21,7 @@ pub(super) struct Slab<T> {
     height: usize,
     /// The lines, and enough after them that any short run or block can be read as a whole one.
     bytes: Vec<u8>,
-    /// A patch, or a part of a tile, in the order of the output. It has spare bytes too.
+    /// A patch, or a few rows of a tile, in the order of the output. It has spare bytes too.
     gathered: Vec<u8>,
     /// Room for one frame of a patch, if the output is spooled.
     frame: Option<Vec<T>>,
@@ -39,7 +40,7 @@ impl<T: Element> Slab<T> {
         let (height, gathered) = match view.layout {
             Layout::Tiles { tile } if orientation.transposed => {
                 let height = TILE_COLUMNS.min(tile.width as usize);
-                (height, height * (tile.height as usize + BLOCK))
+                (height, height * BLOCK)
             }
             Layout::Tiles { .. } => (1, 0),
             Layout::Patches { patch, .. } => {
@@ -127,10 +128,12 @@ impl<T: Element> Slab<T> {
         for (plane, runs) in runs.chunks_exact_mut(tile_height).enumerate() {
             let (tile, channel) = (plane / 3, plane % 3);
             let columns = &self.bytes[channel * self.width + tile * tile_height..];
-            let shape = [count, tile_height];
-            transpose(backend, columns, 3 * self.width, shape, &mut self.gathered);
-            for (row, run) in self.gathered.chunks_exact(count).zip(runs) {
-                backend.normalise(row, &levels.channels[channel], run);
+            for (y, runs) in (0..).step_by(BLOCK).zip(runs.chunks_mut(BLOCK)) {
+                let (from, shape) = (&columns[y..], [count, runs.len()]);
+                transpose(backend, from, 3 * self.width, shape, &mut self.gathered);
+                for (row, run) in self.gathered.chunks_exact(count).zip(runs) {
+                    backend.normalise(row, &levels.channels[channel], run);
+                }
             }
         }
     }

@@ -10,9 +10,9 @@ use proptest::prelude::*;
 
 use self::strategies::{arithmetic, image, seeded, small_size, view};
 use super::*;
-use crate::Normalise;
 use crate::orientation::Orientation;
 use crate::source::{Cost, Reader};
+use crate::{Layout, Normalise};
 
 /// An image that can only be had through readers.
 struct Streamed<'a> {
@@ -180,5 +180,34 @@ proptest! {
         let outcome = written(resampler, source, &steps, &views);
         let refused = matches!(outcome, Err(Error::Channels { .. }));
         prop_assert!(refused);
+    }
+}
+
+/// The generated views are too small for a tile to be written in parts, or patches past the cache.
+#[test]
+fn large_views_are_turned_like_small_ones() {
+    let stored = drawn(Size::new(40, 30), |x, y| {
+        [6 * x, 8 * y, x * y].map(|level| level as u8)
+    });
+    let tile = Size::new(530, 20);
+    let patches = Layout::Patches {
+        patch: 14,
+        merge: 2,
+        frames: 8,
+    };
+    let views = [
+        View::stretched(Size::new(1060, 40), Layout::Tiles { tile }),
+        View::stretched(Size::new(448, 420), patches),
+    ];
+    let resampler = Resampler::new(Filter::Bicubic, Profile::Torchvision);
+    for code in 2..=8 {
+        let orientation = Orientation::from_code(code);
+        let image = upright(&stored, orientation);
+        let [found, expected] = [
+            Source::new(stored.view(), orientation),
+            Source::from(&image),
+        ]
+        .map(|source| written(resampler, source, &[], &views).unwrap());
+        assert!(found == expected, "code {code}");
     }
 }
