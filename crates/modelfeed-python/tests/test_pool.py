@@ -1,5 +1,6 @@
 """Large outputs leave their memory to later ones, and nothing else."""
 
+import gc
 import multiprocessing
 import threading
 from collections.abc import Callable, Iterator
@@ -21,6 +22,8 @@ CHATS = [
 
 @pytest.fixture(autouse=True)
 def empty_pool() -> Iterator[None]:
+    # Arrays that earlier tests left in cycles would reach the pool at any time.
+    gc.collect()
     limit = pool.limit()
     pool.set_limit(0)
     pool.set_limit(limit)
