@@ -8,6 +8,7 @@
 //!                   └─ passes ─ canvas ─ slab ─▶ region of the second view
 //! ```
 
+mod aligned;
 mod axis;
 mod bands;
 mod canvas;

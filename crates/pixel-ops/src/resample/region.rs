@@ -67,16 +67,15 @@ impl<'a, T: Element> Region<'a, T> {
         if orientation.upside_down {
             courses.reverse();
         }
-        Self::of(courses, orientation.upside_down)
+        Ok(Self::of(courses, orientation.upside_down))
     }
 
-    fn of(courses: Vec<Course<'a, T>>, backwards: bool) -> Result<Self, Error> {
-        let first = courses.first().filter(|_| backwards);
-        Ok(Self {
-            ends: with_room(first.map_or(0, |course| course.runs.len()))?,
+    fn of(courses: Vec<Course<'a, T>>, backwards: bool) -> Self {
+        Self {
             courses: courses.into(),
             backwards,
-        })
+            ends: Vec::new(),
+        }
     }
 
     /// Takes the next `lines` away, to be written apart.
@@ -93,7 +92,20 @@ impl<'a, T: Element> Region<'a, T> {
             lines -= course.lines;
             courses.extend(self.courses.pop_front());
         }
-        Self::of(courses, self.backwards)
+        Ok(Self::of(courses, self.backwards))
+    }
+
+    /// Moves the runs to memory that this thread has allocated. Every write updates them, and
+    /// those of several bands start out side by side, in the same cache lines.
+    pub fn settle(&mut self) -> Result<(), Error> {
+        for course in &mut self.courses {
+            let mut runs = with_room(course.runs.len())?;
+            runs.append(&mut course.runs);
+            course.runs = runs;
+        }
+        let first = self.courses.front().filter(|_| self.backwards);
+        self.ends = with_room(first.map_or(0, |course| course.runs.len()))?;
+        Ok(())
     }
 
     /// The most lines that can be written at once: none if all are written.

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::aligned::Aligned;
 use crate::Error;
-use crate::buffer::filled;
 use crate::kernel::STRIP;
 
 /// Planes start on cache lines, so that no load of the vertical pass takes two.
@@ -13,9 +13,7 @@ const CACHE_LINE: usize = 64;
 ///
 /// A [ring](super::ring) would move nothing, but takes two whole strips even for a short window.
 pub(super) struct Shelf {
-    bytes: Vec<u8>,
-    /// Where the first line starts.
-    front: usize,
+    bytes: Aligned<u8>,
     /// From one plane to the next.
     pitch: usize,
     /// The lines that are held. They end at a multiple of [`STRIP`], or with the last one.
@@ -28,14 +26,9 @@ impl Shelf {
         let pitch = width.next_multiple_of(CACHE_LINE);
         // More lines come between two moves than are moved.
         let slots = reach - 1 + reach.next_multiple_of(STRIP);
-        let bytes = filled(
-            0,
-            slots.saturating_mul(3 * pitch).saturating_add(CACHE_LINE),
-        )?;
         let first = first - first % STRIP;
         Ok(Self {
-            front: bytes.as_ptr().addr().wrapping_neg() % CACHE_LINE,
-            bytes,
+            bytes: Aligned::new(slots.saturating_mul(3 * pitch), CACHE_LINE)?,
             pitch,
             held: first..first,
         })
@@ -52,7 +45,7 @@ impl Shelf {
         if self.start(self.held.end) + room > self.bytes.len() {
             let first = wanted.min(self.held.end);
             let kept = self.start(first)..self.start(self.held.end);
-            self.bytes.copy_within(kept, self.front);
+            self.bytes.copy_within(kept, 0);
             self.held.start = first;
         }
         let start = self.start(self.held.end);
@@ -66,6 +59,6 @@ impl Shelf {
     }
 
     pub fn start(&self, line: usize) -> usize {
-        self.front + (line - self.held.start) * 3 * self.pitch
+        (line - self.held.start) * 3 * self.pitch
     }
 }

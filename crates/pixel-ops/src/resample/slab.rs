@@ -1,5 +1,6 @@
 //! The lines of a canvas that are normalised at once, and the order of their values.
 
+use super::aligned::Aligned;
 use crate::buffer::{Blank, filled};
 use crate::kernel::BLOCK;
 use crate::orientation::Orientation;
@@ -22,9 +23,9 @@ pub(super) struct Slab<T> {
     /// The lines, and enough after them that any short run or block can be read as a whole one.
     bytes: Vec<u8>,
     /// A patch, or a few rows of a tile, in the order of the output. It has spare bytes too.
-    gathered: Vec<u8>,
+    gathered: Aligned<u8>,
     /// Room for one frame of a patch, if the output is spooled.
-    frame: Option<Vec<T>>,
+    frame: Option<Aligned<T>>,
 }
 
 /// The number that the lines of a band must be a multiple of.
@@ -50,7 +51,7 @@ impl<T: Element> Slab<T> {
         };
         let frame = match view.layout {
             Layout::Patches { patch, .. } if view.len()? > MOST_CACHED / size_of::<T>() => {
-                Some(filled(T::default(), (patch as usize).pow(2))?)
+                Some(Aligned::within_page((patch as usize).pow(2))?)
             }
             _ => None,
         };
@@ -62,7 +63,7 @@ impl<T: Element> Slab<T> {
             width,
             height,
             bytes: filled(0, (height + spare_lines) * 3 * width + BLOCK)?,
-            gathered: filled(0, gathered + BLOCK)?,
+            gathered: Aligned::within_page(gathered + BLOCK)?,
             frame,
         })
     }
@@ -153,7 +154,7 @@ impl<T: Element> Slab<T> {
         };
         backend.spool(runs, |spool| {
             self.for_each_patch(patch, merge, backend, |run, channel, bytes| {
-                let room = &mut frame.as_mut_slice().into();
+                let room = &mut Blank::from(&mut *frame);
                 let frame = backend.normalise(bytes, &levels.channels[channel], room);
                 (0..frames).for_each(|_| spool.push(run, frame));
             });

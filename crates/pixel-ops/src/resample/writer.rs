@@ -24,8 +24,9 @@ impl<'a, 'out, T: Element> Writer<'a, 'out, T> {
         canvas: &'a Canvas,
         band: Range<usize>,
         mut slab: Slab<T>,
-        region: Region<'out, T>,
+        mut region: Region<'out, T>,
     ) -> Result<Self, Error> {
+        region.settle()?;
         slab.lines_mut().for_each(|line| canvas.fill(line));
         Ok(Self {
             lines: canvas.lines(band)?,

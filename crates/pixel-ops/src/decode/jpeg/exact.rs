@@ -71,10 +71,10 @@ impl Stream for Jpeg<'_> {
     fn cost(&self) -> Cost {
         let pixels = self.size().area();
         let skip = match self.decoder.is_streamed() {
-            true => 28 * self.file_bytes + 2 * pixels,
+            true => 24 * self.file_bytes + pixels,
             false => 0,
         };
-        Cost { read: skip, skip }.plus(5 * pixels)
+        Cost { read: skip, skip }.plus(6 * pixels)
     }
 
     fn reader(&self, first_row: usize) -> Result<Box<dyn Reader + '_>, Error> {
