@@ -76,6 +76,10 @@ impl Matcher {
 
     /// Cuts `text[within]` into the tokens that count and the stretches between them.
     pub fn split(&self, text: &str, within: Range<usize>, counts: Counts) -> Vec<Piece<'_>> {
+        // An automaton without patterns would still walk through every byte.
+        if self.is_empty() && !within.is_empty() {
+            return vec![(within, None)];
+        }
         let mut pieces = Vec::new();
         let mut done = within.start;
         for found in self.automaton.find_iter(&text[within.clone()]) {

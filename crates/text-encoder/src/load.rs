@@ -42,7 +42,7 @@ impl Tokenizer {
                 TokenizerJson::parse(&json).map_err(|why| folder.malformed(JSON_FILE, why))?;
             from_json(file, config)?
         } else if let Some(ranks) = folder.text(qwen_vl::FILE)? {
-            let ranks = Ranks::parse(&ranks, qwen_vl::PATTERN);
+            let ranks = Ranks::parse(&ranks);
             from_ranks(
                 ranks.map_err(|why| folder.malformed(qwen_vl::FILE, why))?,
                 config,

@@ -12,9 +12,6 @@ use crate::{
 pub(crate) const FILE: &str = "qwen.tiktoken";
 pub(crate) const END_OF_TEXT: &str = "<|endoftext|>";
 
-/// The split pattern, up to the ending `|\s+(?!\S)|\s+` that the engine supplies.
-pub(crate) const PATTERN: &str = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+";
-
 /// The number of ids between `<img>` and `</img>`.
 const SLOTS: usize = 256;
 const PAD: &str = "<imgpad>";

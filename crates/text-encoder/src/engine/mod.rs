@@ -1,8 +1,13 @@
 //! The seam behind which ordinary text becomes tokens. No type of an engine's library crosses it.
 
-mod byte_level;
+mod alphabet;
+mod bpe;
+mod model;
+mod nfc;
 mod pipeline;
 mod ranks;
+mod shortcut;
+mod split;
 
 use std::{fmt::Debug, ops::Range};
 

@@ -1,23 +1,21 @@
-//! The normaliser, splitter, model and decoder of a `tokenizer.json`, run by tokenizers 0.23.
+//! The normaliser, splitter, model and decoder of a `tokenizer.json`, run by tokenizers 0.23
+//! wherever there is no shortcut.
 
-use std::{
-    panic::{self, AssertUnwindSafe},
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-};
+use std::panic::{self, AssertUnwindSafe};
 
 use encoding_core::Side;
 use postproc::PostProcessor;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 use tokenizers::{
-    Decoder, DecoderWrapper, Model, ModelWrapper, NormalizedString, Normalizer, NormalizerWrapper,
-    OffsetReferential, OffsetType, PreTokenizedString, PreTokenizer, PreTokenizerWrapper,
-    normalizer::Range,
+    Decoder, DecoderWrapper, NormalizedString, Normalizer, NormalizerWrapper, OffsetReferential,
+    OffsetType, PreTokenizedString, PreTokenizer, PreTokenizerWrapper, normalizer::Range,
 };
 
 use super::{
-    Engine, Stretch, Tokens,
-    byte_level::{self, Splitter},
+    Engine, Stretch, Tokens, alphabet,
+    model::Model,
+    shortcut::{self, Shortcut},
 };
 use crate::{
     added::{AddedToken, Matcher},
@@ -73,7 +71,8 @@ impl TokenizerJson {
         struct File<'a> {
             #[serde(default)]
             added_tokens: Vec<AddedToken>,
-            normalizer: Option<NormalizerWrapper>,
+            #[serde(default)]
+            normalizer: Value,
             #[serde(default)]
             pre_tokenizer: Value,
             #[serde(borrow)]
@@ -83,30 +82,17 @@ impl TokenizerJson {
             padding: Option<SavedPadding>,
             truncation: Option<SavedTruncation>,
         }
-        #[derive(Deserialize)]
-        struct ModelHead {
-            r#type: Option<String>,
-            dropout: Option<f32>,
-        }
 
         let file: File = serde_json::from_str(json)?;
-        let in_model = |error| format!("in \"model\": {error}");
-        let head: ModelHead = serde_json::from_str(file.model.get()).map_err(in_model)?;
-        if head.dropout.is_some_and(|rate| rate > 0.0) {
-            return Err("\"dropout\" makes the ids random; set it to null".into());
-        }
-        // Naming the type spares the wrapper from copying the whole vocabulary to find it out.
-        let model = match head.r#type.as_deref() {
-            Some("BPE") => serde_json::from_str(file.model.get()).map(ModelWrapper::BPE),
-            _ => serde_json::from_str(file.model.get()),
-        };
-        let model: ModelWrapper = model.map_err(in_model)?;
+        let model = Model::parse(file.model.get())?;
         let pipeline = Pipeline {
-            splitter: Splitter::recognise(file.normalizer.as_ref(), &file.pre_tokenizer),
-            normaliser: file.normalizer,
+            shortcut: match &model {
+                Model::Bpe(bpe) => shortcut::recognise(&file.normalizer, &file.pre_tokenizer, bpe),
+                Model::Library(_) => None,
+            },
+            normaliser: serde_json::from_value(file.normalizer)?,
             normalised_tokens: Matcher::new([])?,
             pre_tokenizer: serde_json::from_value(file.pre_tokenizer)?,
-            merges_whole: (0..model.get_vocab_size()).map(|_| false.into()).collect(),
             model,
             decoder: file.decoder,
         };
@@ -132,11 +118,8 @@ pub(crate) struct Pipeline {
     normaliser: Option<NormalizerWrapper>,
     normalised_tokens: Matcher,
     pre_tokenizer: Option<PreTokenizerWrapper>,
-    /// Does the work of the normaliser and the pre-tokenizer when no offset is wanted.
-    splitter: Option<Splitter>,
-    model: ModelWrapper,
-    /// For each token, whether its text has been seen to merge into that one token. Not all do.
-    merges_whole: Vec<AtomicBool>,
+    model: Model,
+    shortcut: Option<Box<dyn Shortcut>>,
     decoder: Option<DecoderWrapper>,
 }
 
@@ -166,23 +149,32 @@ impl Pipeline {
             .map_or(Ok(()), |normaliser| normaliser.normalize(text))
     }
 
-    /// Appends the ids of one word. The model allocates for each, so it is asked only if need be.
-    fn merge(&self, word: &str, out: &mut Vec<u32>) -> tokenizers::Result<()> {
-        let token = self
-            .token_to_id(word)
-            .and_then(|id| Some((id, self.merges_whole.get(id as usize)?)));
-        if let Some((id, whole)) = token
-            && whole.load(Relaxed)
-        {
-            out.push(id);
-            return Ok(());
-        }
-        let start = out.len();
-        out.extend(self.model.tokenize(word)?.iter().map(|token| token.id));
-        if let Some((id, whole)) = token {
-            whole.store(out[start..] == [id], Relaxed);
-        }
-        Ok(())
+    /// The shortcut, unless added tokens must be sought in a text that the normaliser changes.
+    fn shortcut(&self, text: &str) -> Option<&dyn Shortcut> {
+        let shortcut = self.shortcut.as_deref()?;
+        (self.normalised_tokens.is_empty() || shortcut.is_normal(text)).then_some(shortcut)
+    }
+
+    /// Cuts a stretch that may take the shortcut at the added tokens in it.
+    fn parts<'a>(
+        &'a self,
+        stretch: &'a Stretch,
+    ) -> impl Iterator<Item = (Stretch<'a>, Option<&'a AddedToken>)> {
+        let Stretch { whole, counts, .. } = *stretch;
+        let pieces = self
+            .normalised_tokens
+            .split(whole, stretch.range.clone(), counts);
+        let filled = pieces.into_iter().filter(|(range, _)| !range.is_empty());
+        filled.map(move |(range, token)| {
+            (
+                Stretch {
+                    whole,
+                    range,
+                    counts,
+                },
+                token,
+            )
+        })
     }
 
     /// Runs every step. The result's offsets count from the returned byte of the whole text.
@@ -244,23 +236,38 @@ type Split = (NormalizedString, Option<Vec<tokenizers::Token>>);
 
 impl Engine for Pipeline {
     fn ids(&self, stretch: &Stretch, out: &mut Vec<u32>) -> Result<()> {
-        let run = || match &self.splitter {
-            Some(splitter) if self.normalised_tokens.is_empty() => {
-                splitter.words(stretch.text(), |word| self.merge(word, out))
+        if let Some(shortcut) = self.shortcut(stretch.text()) {
+            for (part, token) in self.parts(stretch) {
+                match token {
+                    Some(token) => out.push(token.id),
+                    None => shortcut.ids(&part, out)?,
+                }
             }
-            _ => {
-                let encoding = self
-                    .run(stretch)?
-                    .0
-                    .into_encoding(None, 0, OffsetType::None)?;
-                out.extend(encoding.get_ids());
-                Ok(())
-            }
+            return Ok(());
+        }
+        let run = || {
+            let (words, _) = self.run(stretch)?;
+            out.extend(words.into_encoding(None, 0, OffsetType::None)?.get_ids());
+            Ok(())
         };
         guarded(run).map_err(Error::engine)
     }
 
     fn tokens(&self, stretch: &Stretch, out: &mut Tokens) -> Result<()> {
+        if let Some(shortcut) = self.shortcut(stretch.text())
+            && shortcut.can_locate(stretch.text())
+        {
+            for (part, token) in self.parts(stretch) {
+                match token {
+                    Some(token) => {
+                        out.push(token.id, part.text().into(), part.range);
+                        out.end_word();
+                    }
+                    None => shortcut.tokens(&part, out)?,
+                }
+            }
+            return Ok(());
+        }
         let run = || {
             let (words, origin) = self.run(stretch)?;
             let first_word = out.word;
@@ -292,7 +299,7 @@ impl Engine for Pipeline {
         match &self.decoder {
             // The library's decoder would replace invalid UTF-8 before the caller's policy applies.
             Some(DecoderWrapper::ByteLevel(_)) => {
-                Ok(texts.into_iter().flat_map(byte_level::bytes_of).collect())
+                Ok(texts.into_iter().flat_map(alphabet::bytes_of).collect())
             }
             Some(decoder) => guarded(|| decoder.decode(texts))
                 .map(Vec::from)
@@ -302,15 +309,15 @@ impl Engine for Pipeline {
     }
 
     fn token_to_id(&self, token: &str) -> Option<u32> {
-        self.model.token_to_id(token)
+        self.model.id(token)
     }
 
     fn id_to_token(&self, id: u32) -> Option<String> {
-        self.model.id_to_token(id)
+        self.model.token(id)
     }
 
     fn vocab_size(&self) -> usize {
-        self.model.get_vocab_size()
+        self.model.len()
     }
 }
 

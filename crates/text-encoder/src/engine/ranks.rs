@@ -1,32 +1,35 @@
-//! A tiktoken vocabulary: NFC, a split pattern, then merging by rank.
+//! A tiktoken vocabulary: NFC, Qwen's split pattern, then merging by rank.
 
-use std::{borrow::Cow, fmt, ops::Range};
+use std::{fmt, ops::Range};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use regex::Regex;
-use rustc_hash::FxHashMap;
-use tiktoken_rs::CoreBPE;
 use unicode_normalization::{
-    IsNormalized, UnicodeNormalization, char::canonical_combining_class, is_nfc, is_nfc_quick,
+    IsNormalized, UnicodeNormalization, char::canonical_combining_class, is_nfc_quick,
 };
 
-use super::{Engine, Stretch, Tokens, byte_level};
+use super::{
+    Engine, Stretch, Tokens, alphabet,
+    bpe::{Dictionary, Joints, Merge, Merger, Pair, Rules, Words},
+    nfc::Nfc,
+    split::{Scanner, Splitter},
+};
 use crate::{added::AddedToken, error::Result};
 
-pub(crate) struct Ranks {
-    pattern: Regex,
-    tokens: Vec<Vec<u8>>,
-    ids: FxHashMap<Vec<u8>, u32>,
-    /// Merges one word. Its own splitting is off, as that overflows on long runs of whitespace.
-    merger: CoreBPE,
+const SPLITTER: Splitter = Splitter::Scanner(Scanner::Qwen2);
+
+#[derive(Debug)]
+pub(crate) struct Ranks(Words<Ranked>);
+
+struct Ranked {
+    /// A token's id is its rank.
+    tokens: Dictionary,
+    /// The token of each byte.
+    atoms: [u32; 256],
 }
 
 impl Ranks {
     /// Reads lines of a base64 token and its rank.
-    ///
-    /// Words are the matches of `pattern`, which must take every line break, or else of
-    /// `\s+(?!\S)|\s+`. That ending is done by hand, so that no backtracking engine is needed.
-    pub fn parse(file: &str, pattern: &str) -> Result<Self, String> {
+    pub fn parse(file: &str) -> Result<Self, String> {
         let mut ranked = Vec::new();
         for (line, number) in file
             .lines()
@@ -47,52 +50,43 @@ impl Ranks {
         if let Some((_, due)) = ranked.iter().zip(0..).find(|((rank, _), due)| rank != due) {
             return Err(format!("the ranks skip or repeat a number at {due}"));
         }
-        let tokens: Vec<_> = ranked.into_iter().map(|(_, token)| token).collect();
-        let ids: FxHashMap<_, _> = tokens.iter().cloned().zip(0..).collect();
-        if ids.len() < tokens.len() {
-            return Err("a token has two ranks".into());
+        if ranked.len() > Dictionary::ID_LIMIT as usize {
+            return Err(format!("there are over {} tokens", Dictionary::ID_LIMIT));
         }
-        if let Some(byte) = (0..=u8::MAX).find(|&byte| !ids.contains_key([byte].as_slice())) {
-            return Err(format!("byte {byte} has no token"));
+        let entries = ranked.iter().map(|(rank, token)| (&token[..], *rank));
+        let tokens = Dictionary::new(entries).ok_or("a token has two ranks")?;
+        let mut atoms = [0; 256];
+        for (byte, atom) in (0..=u8::MAX).zip(&mut atoms) {
+            *atom = (tokens.id(&[byte])).ok_or_else(|| format!("byte {byte} has no token"))?;
         }
-        Ok(Self {
-            pattern: Regex::new(&format!(r"^(?:{pattern})")).map_err(|error| error.to_string())?,
-            merger: CoreBPE::new(ids.clone(), FxHashMap::default(), "(?s).+")
-                .map_err(|e| e.to_string())?,
-            tokens,
-            ids,
-        })
+        let (count, mut joints) = (tokens.len(), Joints::new());
+        tokens.iter().for_each(|token| joints.add(token));
+        let rules = Ranked { tokens, atoms };
+        Ok(Self(
+            Words::new(rules, count, joints).primed(ranked.iter().map(|(_, token)| token)),
+        ))
     }
 
-    fn words<'t>(&self, mut rest: &'t str) -> impl Iterator<Item = &'t str> {
-        std::iter::from_fn(move || {
-            let first = rest.chars().next()?;
-            let length = self
-                .pattern
-                .find(rest)
-                .map_or_else(|| spaces(rest), |word| word.end());
-            rest.split_at_checked(length.max(first.len_utf8()))
-                .map(|(word, after)| {
-                    rest = after;
-                    word
-                })
-        })
-    }
-
-    fn merge(&self, word: &str, out: &mut Vec<u32>) {
-        match self.ids.get(word.as_bytes()) {
-            Some(&id) => out.push(id),
-            None => out.extend(self.merger.encode_ordinary(word)),
-        }
+    fn dictionary(&self) -> &Dictionary {
+        &self.0.rules.tokens
     }
 }
 
-/// The length of `\s+(?!\S)`: leading whitespace, less its last character if more text follows.
-fn spaces(text: &str) -> usize {
-    let run = &text[..text.len() - text.trim_start().len()];
-    match run.char_indices().next_back() {
-        Some((last, _)) if run.len() < text.len() => last,
-        _ => run.len(),
+impl Rules for Ranked {
+    fn whole(&self, word: &str) -> Option<u32> {
+        self.tokens.id(word.as_bytes())
+    }
+
+    /// Two tokens merge if together they are one.
+    fn merge(&self, text: &str, merger: &mut Merger, out: &mut Vec<u32>) {
+        let bytes = text.as_bytes();
+        let atoms = bytes.iter().map(|&byte| self.atoms[usize::from(byte)]);
+        let rule = |pair: Pair| {
+            self.tokens
+                .id(&bytes[pair.atoms])
+                .map_or(Merge::NONE, |id| Merge { rank: id, id })
+        };
+        out.extend(merger.run(atoms, rule).map(|(id, _)| id));
     }
 }
 
@@ -117,58 +111,55 @@ fn nfc_with_sources(text: &str) -> (String, Vec<Range<usize>>) {
 
 impl Engine for Ranks {
     fn ids(&self, stretch: &Stretch, out: &mut Vec<u32>) -> Result<()> {
-        let text = stretch.text();
-        let text: Cow<str> = if text.is_ascii() || is_nfc(text) {
-            text.into()
-        } else {
-            text.nfc().collect()
-        };
-        self.words(&text).for_each(|word| self.merge(word, out));
+        let text = Nfc::Current.apply(stretch.text());
+        let mut queue = self.0.queue(&text, out);
+        SPLITTER.words(&text, |word| queue.push(word))?;
+        queue.flush();
         Ok(())
     }
 
     fn tokens(&self, stretch: &Stretch, out: &mut Tokens) -> Result<()> {
         let (text, sources) = nfc_with_sources(stretch.text());
         let (origin, mut at, mut ids) = (stretch.range.start, 0, Vec::new());
-        for word in self.words(&text) {
-            self.merge(word, &mut ids);
-            for id in ids.drain(..) {
-                let bytes = &self.tokens[id as usize];
+        let mut queue = self.0.queue(&text, &mut ids);
+        SPLITTER.words(&text, |word| {
+            queue.push(word);
+            for id in queue.flush().drain(..) {
+                let bytes = self.dictionary().token(id).unwrap_or_default();
                 let source = origin + sources[at].start..origin + sources[at + bytes.len() - 1].end;
-                out.push(id, byte_level::spell(bytes).collect(), source);
+                out.push(id, alphabet::spell(bytes).collect(), source);
                 at += bytes.len();
             }
             out.end_word();
-        }
-        Ok(())
+        })
     }
 
     fn decode(&self, tokens: &[(u32, Option<&AddedToken>)]) -> Result<Vec<u8>> {
         let bytes = tokens.iter().filter_map(|&(id, added)| match added {
             Some(token) => Some(token.content.as_bytes()),
-            None => self.tokens.get(id as usize).map(Vec::as_slice),
+            None => self.dictionary().token(id),
         });
         Ok(bytes.flatten().copied().collect())
     }
 
     fn token_to_id(&self, token: &str) -> Option<u32> {
-        self.ids.get(&byte_level::bytes_of(token.into())).copied()
+        self.dictionary().id(&alphabet::bytes_of(token.into()))
     }
 
     fn id_to_token(&self, id: u32) -> Option<String> {
-        self.tokens
-            .get(id as usize)
-            .map(|bytes| byte_level::spell(bytes).collect())
+        self.dictionary()
+            .token(id)
+            .map(|bytes| alphabet::spell(bytes).collect())
     }
 
     fn vocab_size(&self) -> usize {
-        self.tokens.len()
+        self.dictionary().len()
     }
 }
 
-impl fmt::Debug for Ranks {
+impl fmt::Debug for Ranked {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Ranks")
+        f.debug_struct("Ranked")
             .field("tokens", &self.tokens.len())
             .finish_non_exhaustive()
     }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, fs, sync::LazyLock};
 
 use proptest::prelude::*;
-use text_encoder::{EncodeOptions, Folder, Specials, Tokenizer};
+use text_encoder::{EncodeOptions, Encoding, Folder, Specials, Tokenizer};
 
 use crate::{KINDS, fixture, seeded, text};
 
@@ -20,6 +20,22 @@ static PAIRS: LazyLock<HashMap<&str, (Tokenizer, [tokenizers::Tokenizer; 2])>> =
         };
         KINDS.map(load).into()
     });
+
+pub fn assert_same_encoding(
+    found: &Encoding,
+    expected: &tokenizers::Encoding,
+) -> Result<(), TestCaseError> {
+    prop_assert_eq!(found.ids(), expected.get_ids());
+    prop_assert_eq!(found.tokens().collect::<Vec<_>>(), expected.get_tokens());
+    prop_assert_eq!(found.type_ids(), expected.get_type_ids());
+    prop_assert_eq!(found.word_ids(), expected.get_word_ids());
+    let offsets = found
+        .offsets()
+        .iter()
+        .map(|range| (range.start.0, range.end.0));
+    prop_assert_eq!(offsets.collect::<Vec<_>>(), expected.get_offsets());
+    Ok(())
+}
 
 proptest! {
     #![proptest_config(seeded(2000))]
@@ -40,12 +56,7 @@ proptest! {
 
         let expected = second.as_deref().map_or(single, |second| theirs.encode((first.as_str(), second), true).unwrap());
         let found = ours.encode_with(&first, second.as_deref(), &options).unwrap();
-        prop_assert_eq!(found.ids(), expected.get_ids());
-        prop_assert_eq!(found.tokens().collect::<Vec<_>>(), expected.get_tokens());
-        prop_assert_eq!(found.type_ids(), expected.get_type_ids());
-        prop_assert_eq!(found.word_ids(), expected.get_word_ids());
-        let offsets: Vec<_> = found.offsets().iter().map(|range| (range.start.0, range.end.0)).collect();
-        prop_assert_eq!(offsets, expected.get_offsets());
+        assert_same_encoding(&found, &expected)?;
         prop_assert_eq!(ours.decode(found.ids()).unwrap(), theirs.decode(found.ids(), false).unwrap());
     }
 }

@@ -1,5 +1,6 @@
 //! The crate's tests, in one binary.
 
+mod bpe;
 mod differential;
 mod jinja;
 mod loading;
