@@ -42,6 +42,8 @@ enum Race {
     Datasets,
     /// The yield adapter against json.loads and numpy
     Tabular,
+    /// The ids of long texts against tokenizers 1.0 and fastokens
+    Text,
 }
 
 fn main() -> Result<()> {
