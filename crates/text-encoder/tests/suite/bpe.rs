@@ -1,6 +1,6 @@
 //! Our BPE equals that of tokenizers 0.23, and of tiktoken, with any vocabulary and any settings.
 
-use std::{collections::BTreeSet, iter, sync::LazyLock};
+use std::{collections::BTreeSet, fs, iter, sync::LazyLock};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use proptest::{prelude::*, sample::Index};
@@ -10,7 +10,7 @@ use tiktoken_rs::CoreBPE;
 use tokenizers::{NormalizedString, Normalizer, normalizers::ByteLevel};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{differential::assert_same_encoding, seeded, tokenizer};
+use crate::{differential::assert_same_encoding, fixture, seeded, tokenizer};
 
 const QWEN2: &str = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+";
 static WORDS: LazyLock<onig::Regex> = LazyLock::new(|| onig::Regex::new(QWEN2).unwrap());
@@ -268,6 +268,29 @@ fn an_irregular_model_is_read_as_tokenizers_reads_it() {
         let outcome = check(&file, &["abab ba".into()]);
         assert!(outcome.is_ok(), "{change}: {outcome:?}");
     }
+}
+
+fn qwen() -> Value {
+    serde_json::from_slice(&fs::read(fixture("qwen/tokenizer.json")).unwrap()).unwrap()
+}
+
+/// Newer tables would put the two marks in order, and compose the two Dives Akuru signs.
+#[test]
+fn nfc_has_the_tables_of_tokenizers() {
+    let texts = ["a\u{1ac1}\u{323}", "\u{11935}\u{11930}"];
+    check(&qwen(), &texts.map(String::from)).unwrap();
+}
+
+#[test]
+fn tokens_merge_across_a_dropped_character() {
+    let mut file = qwen();
+    // Only the last byte of 中 and the first of 文 have tokens, and あ has none.
+    let vocab = json!({"Ń": 0, "æ": 1, "Ńæ": 2});
+    file["model"] = json!({"type": "BPE", "vocab": vocab, "merges": ["Ń æ"]});
+    let text = "中あ文中あ文";
+    check(&file, &[text.into()]).unwrap();
+    let ours = load("tokenizer.json", file.to_string()).unwrap();
+    assert_eq!(ours.encode(text).unwrap().ids(), [2, 2]);
 }
 
 /// In quadratic time each of these would take minutes.
