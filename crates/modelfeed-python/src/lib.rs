@@ -7,6 +7,7 @@
 mod call;
 mod chats;
 mod error;
+mod ints;
 mod options;
 mod picture;
 mod tensors;

@@ -75,7 +75,7 @@ impl Processor {
 
     #[getter]
     fn tokenizer(&self) -> Tokenizer {
-        Tokenizer(self.0.tokenizer().clone())
+        self.0.tokenizer().clone().into()
     }
 
     #[getter]

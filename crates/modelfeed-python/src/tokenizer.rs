@@ -5,19 +5,26 @@ use std::path::PathBuf;
 use modelfeed::text::{
     self, DecodeOptions, EncodeOptions, Folder, InvalidUtf8, Truncation, TruncationStrategy,
 };
-use pyo3::prelude::*;
+use pyo3::{prelude::*, types::PyList};
 
 use crate::{
     encoding::Encoding,
     error::{ModelError, OptionError, of_text, refuse},
     folder::Files,
+    ints::Ints,
     options::{Keyword, side},
     post_processor::PostProcessor,
 };
 
 /// A vocabulary and its rules.
 #[pyclass(frozen, module = "modelfeed._native")]
-pub(crate) struct Tokenizer(pub text::Tokenizer);
+pub(crate) struct Tokenizer(text::Tokenizer, Ints);
+
+impl From<text::Tokenizer> for Tokenizer {
+    fn from(tokenizer: text::Tokenizer) -> Self {
+        Self(tokenizer, Ints::default())
+    }
+}
 
 /// The fields of [`EncodeOptions`], in their order.
 type Keywords<'py> = (
@@ -36,7 +43,9 @@ impl Tokenizer {
     #[new]
     fn new(py: Python, label: PathBuf, files: Files) -> PyResult<Self> {
         let load = || text::Tokenizer::from_folder(&Folder::in_memory(label, files));
-        py.detach(load).map(Self).map_err(refuse::<ModelError>)
+        py.detach(load)
+            .map(Self::from)
+            .map_err(refuse::<ModelError>)
     }
 
     fn encode(
@@ -51,9 +60,15 @@ impl Tokenizer {
         encoding.map(Encoding).map_err(of_text)
     }
 
-    fn ids(&self, py: Python, text: &str, keywords: Keywords) -> PyResult<Vec<u32>> {
+    fn ids<'py>(
+        &self,
+        py: Python<'py>,
+        text: &str,
+        keywords: Keywords,
+    ) -> PyResult<Bound<'py, PyList>> {
         let options = encode_options(keywords)?;
-        py.detach(|| self.0.ids(text, &options)).map_err(of_text)
+        let ids = py.detach(|| self.0.ids(text, &options)).map_err(of_text)?;
+        self.1.list(py, &ids, self.0.vocab_size())
     }
 
     fn decode(
