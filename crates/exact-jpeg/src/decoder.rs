@@ -77,6 +77,10 @@ impl<'a> Decoder<'a> {
             return Err(Error::TooManyPixels { pixels, limit });
         }
         options.check_scans(1)?;
+        // Or a header alone would take the memory of the image that it names.
+        if (parser.rest.len() as u64) < frame.fewest_bytes() {
+            return Err(Error::Truncated);
+        }
 
         let contents = match frame.process {
             Process::Sequential if scan.members.len() == frame.components.len() => {

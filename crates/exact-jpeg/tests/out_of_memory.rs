@@ -32,26 +32,35 @@ unsafe impl GlobalAlloc for Stingy {
 #[global_allocator]
 static ALLOCATOR: Stingy = Stingy;
 
-#[test]
-fn an_image_too_large_for_memory_is_refused() {
-    for (file, frame_marker) in [
+/// The errors of small files whose headers say 4500x4500, with `padding` bytes added to each.
+fn errors(padding: usize) -> [Option<Error>; 3] {
+    [
         (&include_bytes!("fixtures/files/baseline.jpg")[..], 0xC0),
         (include_bytes!("fixtures/files/progressive.jpg"), 0xC2),
         (include_bytes!("fixtures/files/lossless-1.jpg"), 0xC3),
-    ] {
-        let mut file = file.to_vec();
+    ]
+    .map(|(file, frame_marker)| {
+        let mut file = [file, &vec![0; padding]].concat();
         let frame = file
             .windows(2)
             .position(|pair| pair == [0xFF, frame_marker]);
         let height_and_width = &mut file[frame.unwrap() + 5..][..4];
-        height_and_width.copy_from_slice([8000u16.to_be_bytes(); 2].as_flattened());
+        height_and_width.copy_from_slice([4500u16.to_be_bytes(); 2].as_flattened());
+        Decoder::new(&file).and_then(|file| file.pixels()).err()
+    })
+}
 
-        let error = Decoder::new(&file)
-            .and_then(|decoder| decoder.pixels())
-            .err();
+#[test]
+fn an_image_too_large_for_memory_is_refused() {
+    for error in errors(8 << 20) {
         assert!(
             matches!(error, Some(Error::OutOfMemory { bytes }) if bytes > MOST_BYTES as u64),
-            "{frame_marker:X}: {error:?}"
+            "{error:?}"
         );
     }
+}
+
+#[test]
+fn a_file_too_short_for_its_size_takes_no_memory() {
+    assert_eq!(errors(0), [const { Some(Error::Truncated) }; 3]);
 }

@@ -124,6 +124,18 @@ impl Frame {
         )
     }
 
+    /// No whole file has less data: Huffman coding takes at least a bit for each unit.
+    pub fn fewest_bytes(&self) -> u64 {
+        let units = |each: &Component| {
+            let side = |samples: usize| samples.div_ceil(self.process.unit()) as u64;
+            side(each.width) * side(each.height)
+        };
+        match self.process {
+            Process::SequentialArithmetic | Process::ProgressiveArithmetic => 0,
+            _ => self.components.iter().map(units).sum::<u64>() / 8,
+        }
+    }
+
     /// The rows of pixels in a band: what is held at a time on the way out, one row of MCUs.
     pub fn band_height(&self) -> usize {
         let any = self.components[0];

@@ -100,7 +100,7 @@ impl Passes {
             horizontal: horizontal
                 .map(|taps| Horizontal::new(self.backend, taps))
                 .transpose()?,
-            lines: Shelf::new(self.columns.len(), line_reach, inputs.start)?,
+            lines: Shelf::new(self.columns.len(), line_reach, inputs.clone())?,
             end: inputs.end,
             starts: with_room(source_reach.max(line_reach))?,
         })

@@ -21,12 +21,15 @@ pub(super) struct Shelf {
 }
 
 impl Shelf {
-    /// For planes of `width`, of which `reach` are read at once, from the strip of `first` on.
-    pub fn new(width: usize, reach: usize, first: usize) -> Result<Self, Error> {
-        let pitch = width.next_multiple_of(CACHE_LINE);
+    /// For `lines` of `width`, of which `reach` are read at once. It starts with the first's strip.
+    pub fn new(width: usize, reach: usize, lines: Range<usize>) -> Result<Self, Error> {
+        // A sliver has many lines, which would be mostly padding.
+        let is_sliver = width < CACHE_LINE;
+        let pitch = width.next_multiple_of(if is_sliver { STRIP } else { CACHE_LINE });
+        let first = lines.start - lines.start % STRIP;
+        let all = (lines.end - first).next_multiple_of(STRIP);
         // More lines come between two moves than are moved.
-        let slots = reach - 1 + reach.next_multiple_of(STRIP);
-        let first = first - first % STRIP;
+        let slots = all.min(reach - 1 + reach.next_multiple_of(STRIP));
         Ok(Self {
             bytes: Aligned::new(slots.saturating_mul(3 * pitch), CACHE_LINE)?,
             pitch,
