@@ -93,29 +93,67 @@ impl Steps {
     }
 
     fn formula(&self) -> Formula {
-        let scale = self.scale as f32;
-        let rest = (self.scale - f64::from(scale)) as f32;
         Formula {
-            scale,
-            rest,
+            scale: Factor::new(self.scale),
             mean: self.mean,
-            std: self.std,
+            inverse_std: Factor::new(f64::from(self.std).recip()),
         }
     }
 }
 
-/// [`Steps`] without `f64`: the factor is `scale + rest`.
+/// [`Steps`] without `f64`, and without a division, which takes longer than all the rest.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Formula {
-    pub scale: f32,
-    pub rest: f32,
+    pub scale: Factor,
     pub mean: f32,
-    pub std: f32,
+    pub inverse_std: Factor,
 }
 
 impl Formula {
     fn level(self, byte: u8) -> f32 {
-        let byte = f32::from(byte);
-        (byte.mul_add(self.scale, byte * self.rest) - self.mean) / self.std
+        let scaled = self.scale.times(byte.into());
+        self.inverse_std.times(scaled - self.mean)
+    }
+}
+
+/// `most + rest`: precise enough that a product nearly always rounds as the exact one does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Factor {
+    pub most: f32,
+    pub rest: f32,
+}
+
+impl Factor {
+    pub const fn new(factor: f64) -> Self {
+        let most = factor as f32;
+        let rest = (factor - most as f64) as f32;
+        Self { most, rest }
+    }
+
+    fn times(self, value: f32) -> f32 {
+        value.mul_add(self.most, value * self.rest)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The values would not show it if they came from the table, which is slower.
+    #[test]
+    fn the_usual_statistics_have_a_formula() {
+        let half = ([0.5; 3], [0.5; 3]);
+        let imagenet = ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225]);
+        let clip = (
+            [0.48145466, 0.4578275, 0.40821073],
+            [0.26862954, 0.26130258, 0.27577711],
+        );
+        for mean_std in [None, Some(half), Some(imagenet), Some(clip)] {
+            let rescale = Some(1.0 / 255.0);
+            for profile in [Profile::Torchvision, Profile::Pillow] {
+                let levels = Levels::<f32>::new(&Normalise { rescale, mean_std }, profile);
+                assert!(levels.channels.iter().all(|it| it.formula.is_some()));
+            }
+        }
     }
 }

@@ -155,10 +155,10 @@ impl<const N: usize, const WIDE: bool> Sums<N, WIDE> {
     #[inline]
     #[target_feature(enable = "avx2")]
     fn samples(&self, first: usize, window: Window) -> __m256i {
-        let bits = _mm256_set1_epi32(window.bits as i32);
+        let bits = _mm_cvtsi32_si128(window.bits as i32);
         let finish = |i: usize| {
             let sum = _mm256_add_epi32(self.low[i], _mm256_slli_epi32::<16>(self.high[i]));
-            _mm256_srav_epi32(sum, bits)
+            _mm256_sra_epi32(sum, bits)
         };
         _mm256_packs_epi32(finish(first), finish(first + 1))
     }

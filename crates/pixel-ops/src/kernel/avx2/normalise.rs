@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use crate::buffer::blank::copy;
 use crate::element::Values;
-use crate::levels::Formula;
+use crate::levels::{Factor, Formula};
 
 /// The values written at once, and the fewest that [`run`] takes.
 pub(super) const RUN: usize = 8;
@@ -40,13 +40,17 @@ fn each_run<T>(
     out: &mut [MaybeUninit<T>],
     store: impl Fn(__m256, &mut [MaybeUninit<T>; RUN]),
 ) {
-    let (scale, rest) = (_mm256_set1_ps(formula.scale), _mm256_set1_ps(formula.rest));
-    let (mean, std) = (_mm256_set1_ps(formula.mean), _mm256_set1_ps(formula.std));
+    let formula = *formula;
+    let rescales = formula.scale != Factor::new(1.0);
     let levels = |bytes: &[u8; RUN]| {
         let bytes = _mm_cvtsi64_si128(i64::from_le_bytes(*bytes));
         let bytes = _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(bytes));
-        let scaled = _mm256_fmadd_ps(bytes, scale, _mm256_mul_ps(bytes, rest));
-        _mm256_div_ps(_mm256_sub_ps(scaled, mean), std)
+        let scaled = match rescales {
+            true => times(bytes, formula.scale),
+            false => bytes,
+        };
+        let centred = _mm256_sub_ps(scaled, _mm256_set1_ps(formula.mean));
+        times(centred, formula.inverse_std)
     };
     let (runs, left_over) = bytes.as_chunks();
     for (bytes, out) in runs.iter().zip(out.as_chunks_mut().0) {
@@ -59,6 +63,13 @@ fn each_run<T>(
     {
         store(levels(bytes), out);
     }
+}
+
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn times(values: __m256, Factor { most, rest }: Factor) -> __m256 {
+    let small = _mm256_mul_ps(values, _mm256_set1_ps(rest));
+    _mm256_fmadd_ps(values, _mm256_set1_ps(most), small)
 }
 
 /// Rounds finite values to nearest, ties to even.
