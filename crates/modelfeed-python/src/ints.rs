@@ -7,28 +7,24 @@ use pyo3::{
     types::{PyInt, PyList},
 };
 
-/// The object of each id so far. Making and freeing one for every token would take half as long as
-/// finding the tokens.
+/// The object of each id. Making and freeing one for every token would take half as long as finding
+/// the tokens. They are made together, so that those of the common, low ids are neighbours in memory.
 #[derive(Default)]
-pub(crate) struct Ints(OnceLock<Box<[OnceLock<Py<PyInt>>]>>);
+pub(crate) struct Ints(OnceLock<Box<[Py<PyInt>]>>);
 
 impl Ints {
-    /// Objects are kept for the first `kept` ids. No initialiser lets go of the GIL, so none can be
-    /// waited for while it is held.
+    /// Objects are kept for the first `kept` ids. The initialiser never lets go of the GIL, so it
+    /// cannot be waited for while that is held.
     pub fn list<'py>(
         &self,
         py: Python<'py>,
         ids: &[u32],
         kept: usize,
     ) -> PyResult<Bound<'py, PyList>> {
-        let slots = self
-            .0
-            .get_or_init(|| (0..kept).map(|_| OnceLock::new()).collect());
-        let int = |&id: &u32| match slots.get(id as usize) {
-            Some(slot) => slot
-                .get_or_init(|| PyInt::new(py, id).unbind())
-                .bind(py)
-                .clone(),
+        let all = || (0..kept).map(|id| PyInt::new(py, id).unbind()).collect();
+        let objects = self.0.get_or_init(all);
+        let int = |&id: &u32| match objects.get(id as usize) {
+            Some(object) => object.bind(py).clone(),
             None => PyInt::new(py, id),
         };
         PyList::new(py, ids.iter().map(int))

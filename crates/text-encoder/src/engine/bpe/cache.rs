@@ -127,11 +127,12 @@ impl<const PARTS: usize> Key<PARTS> {
 
     #[inline(always)]
     fn hash(self) -> usize {
-        let mix = |hash: u64, part: u64| {
-            let product = u128::from(hash ^ part) * 0x9e37_79b9_7f4a_7c15;
+        let mix = |hash: u64, &[a, b]: &[u64; 2]| {
+            let product = u128::from(a ^ hash) * u128::from(b ^ 0x9e37_79b9_7f4a_7c15);
             product as u64 ^ (product >> 64) as u64
         };
-        self.0.into_iter().fold(0, mix) as usize
+        let pairs = self.0.as_chunks().0.iter();
+        pairs.fold(0x243f_6a88_85a3_08d3, mix) as usize
     }
 }
 
@@ -139,12 +140,22 @@ impl Key<2> {
     /// Stands for any word that does not fit. It is in no slot.
     const TOO_LONG: Self = Self([u64::MAX; 2]);
 
+    /// For each length, the bits of so many bytes.
+    const MASKS: [u128; 16] = {
+        let (mut masks, mut length) = ([0; 16], 0);
+        while length < masks.len() {
+            masks[length] = (1 << (8 * length)) - 1;
+            length += 1;
+        }
+        masks
+    };
+
     /// The key of `text[..length]`. Masking one wide read spares a branch on the length.
     #[inline(always)]
     fn read_short(unit: Unit, text: &[u8], length: usize) -> Self {
         match text.first_chunk() {
             Some(&bytes) if length < bytes.len() => {
-                let word = u128::from_le_bytes(bytes) & ((1 << (8 * length)) - 1);
+                let word = u128::from_le_bytes(bytes) & Self::MASKS[length];
                 let key = word | (unit as u128 | length as u128) << 120;
                 Self([key as u64, (key >> 64) as u64])
             }

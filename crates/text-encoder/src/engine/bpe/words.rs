@@ -84,7 +84,9 @@ impl<R: Rules> Queue<'_, R> {
     #[inline(always)]
     pub fn push(&mut self, word: Range<usize>) {
         // A run of Chinese or Japanese seldom recurs. These are the lead bytes of U+3000 to U+DFFF.
-        if word.len() > 9 && matches!(self.text.as_bytes()[word.end - 3], 0xe3..=0xed) {
+        // They are tested first, as the CPU cannot foresee a word's length.
+        let lead = self.text.as_bytes().get(word.end.wrapping_sub(3));
+        if matches!(lead, Some(0xe3..=0xed)) && word.len() > 9 {
             self.push_in_pieces(word);
         } else {
             self.enqueue(Unit::Word, word);
