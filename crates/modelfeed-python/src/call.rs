@@ -7,10 +7,10 @@ use crate::options::side;
 
 #[derive(FromPyObject)]
 pub(crate) struct Keywords<'py> {
-    padding: Bound<'py, PyAny>,
+    padding: Option<Bound<'py, PyAny>>,
     truncation: Option<Bound<'py, PyAny>>,
     max_length: Option<usize>,
-    add_special_tokens: Bound<'py, PyAny>,
+    add_special_tokens: Option<Bound<'py, PyAny>>,
     return_tensors: Option<String>,
     return_attention_mask: Bound<'py, PyAny>,
     return_mm_token_type_ids: Option<Bound<'py, PyAny>>,
@@ -26,6 +26,15 @@ struct Settings {
     truncation_side: String,
 }
 
+fn padding(value: Bound<PyAny>) -> PyResult<Padding> {
+    Ok(match value.extract() {
+        Ok("do_not_pad") => Padding::Off,
+        Ok("max_length") => Padding::MaxLength,
+        _ if value.is_truthy()? => Padding::Longest,
+        _ => Padding::No,
+    })
+}
+
 impl Keywords<'_> {
     pub fn read(self) -> PyResult<Call> {
         let truncates =
@@ -33,16 +42,12 @@ impl Keywords<'_> {
         let is_truthy = |it: Bound<PyAny>| it.is_truthy();
         let model_max_length = self.tokenizer.model_max_length.map(|it| it as usize);
         Ok(Call {
-            padding: match self.padding.extract() {
-                Ok("do_not_pad") => Some(Padding::Off),
-                Ok("max_length") => Some(Padding::MaxLength),
-                _ => self.padding.is_truthy()?.then_some(Padding::Longest),
-            },
+            padding: self.padding.map(padding).transpose()?,
             truncation: self.truncation.map(truncates).transpose()?,
             max_length: self.max_length,
             model_max_length: model_max_length.filter(|&length| length < usize::MAX),
             truncation_side: side(&self.tokenizer.truncation_side)?,
-            add_special_tokens: self.add_special_tokens.is_truthy()?,
+            add_special_tokens: self.add_special_tokens.map(is_truthy).transpose()?,
             return_tensors: self.return_tensors.is_some(),
             return_attention_mask: self.return_attention_mask.is_truthy()?,
             return_mm_token_type_ids: self.return_mm_token_type_ids.map(is_truthy).transpose()?,

@@ -146,8 +146,8 @@ impl Model {
     /// Points the cache at the latest commit of `revision`, by fetching one file of it. That is
     /// forced, or the client would stay at the cached commit while the file is unchanged.
     fn open_snapshot(&self, revision: &str) -> Result<PathBuf, HubProblem> {
-        let mut attempts = Tokenizer::FILES
-            .iter()
+        let mut attempts = (Tokenizer::FILES.iter().copied())
+            .chain(["preprocessor_config.json"])
             .map(|name| self.fetch(name, revision, true));
         match attempts.find(|attempt| !matches!(attempt, Err(HFError::EntryNotFound { .. }))) {
             Some(file) => file.map(snapshot).map_err(|error| problem(error, revision)),

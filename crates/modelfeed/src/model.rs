@@ -8,7 +8,7 @@ use crate::{Error, locate};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Model {
-    /// It takes chats, with images or of text alone.
+    /// It takes chats, with images or of text alone, or images without text.
     #[cfg(feature = "vision")]
     Vision(crate::Processor),
     /// It takes records of weather and soil.

@@ -1,5 +1,6 @@
 //! Samples of more than 8 bits, which Pillow would clip to white.
 
+use crate::buffer::with_room;
 use crate::image::check_length;
 use crate::{Alpha, Error, Image, Size, zeroed};
 
@@ -19,6 +20,19 @@ impl Image<'_> {
         alpha: Alpha,
     ) -> Result<Image<'static>, Error> {
         from_grey(size, levels, high_byte, transparent, alpha)
+    }
+
+    /// [`from_channels`](Image::from_channels) for 16-bit samples, the way a file is decoded.
+    #[doc(hidden)]
+    pub fn from_channels16(
+        size: Size,
+        samples: &[u16],
+        channels: usize,
+        alpha: Alpha,
+    ) -> Result<Image<'static>, Error> {
+        let mut bytes = with_room(samples.len())?;
+        bytes.extend(samples.iter().copied().map(high_byte));
+        Image::from_channels(size, &bytes, channels, alpha)
     }
 
     /// Converts grey from 0 to 255, as Pillow's modes `I` and `F` hold it. Fractions are cut off.

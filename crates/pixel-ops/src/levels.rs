@@ -1,5 +1,7 @@
 use std::array;
 
+use half::bf16;
+
 use crate::{Element, Profile};
 
 /// The two optional steps that turn a byte into a model's input. The default has both off.
@@ -15,6 +17,8 @@ pub struct Normalise {
 #[derive(Clone, Debug)]
 pub struct Levels<T> {
     pub(crate) channels: [Channel<T>; 3],
+    /// Whether the three are the same.
+    pub(crate) is_uniform: bool,
 }
 
 impl<T: Element> Levels<T> {
@@ -32,7 +36,29 @@ impl<T: Element> Levels<T> {
                 formula: exact.then_some(formula),
             }
         });
-        Self { channels }
+        Self::of(channels)
+    }
+
+    /// The levels of a model that takes both steps in bfloat16, as torch rounds them.
+    #[doc(hidden)]
+    pub fn in_bf16(rescale: f64, (mean, std): ([f64; 3], [f64; 3])) -> Self {
+        let narrow = |value: f32| bf16::from_f32(value).to_f32();
+        Self::of(array::from_fn(|channel| {
+            let (mean, std) = (narrow(mean[channel] as f32), narrow(std[channel] as f32));
+            let level = |byte: f32| narrow(narrow(narrow(byte * rescale as f32) - mean) / std);
+            Channel {
+                table: array::from_fn(|byte| T::from_level(byte as u8, level(byte as f32))),
+                formula: None,
+            }
+        }))
+    }
+
+    fn of(channels: [Channel<T>; 3]) -> Self {
+        let is_uniform = channels.iter().all(|it| it.table == channels[0].table);
+        Self {
+            channels,
+            is_uniform,
+        }
     }
 
     /// The value of `byte` in `channel`: 0 for red, 1 for green, 2 for blue.

@@ -33,6 +33,8 @@ pub use crate::image::{Alpha, Image};
 pub use crate::kernel::Backend;
 pub use crate::levels::{Levels, Normalise};
 pub use crate::profile::Profile;
+#[doc(hidden)]
+pub use crate::resample::{Crop, Out, Target};
 pub use crate::resample::{Filter, Resampler};
 pub use crate::size::Size;
 #[doc(hidden)]

@@ -21,11 +21,11 @@ const LLAMA: &str = "LlamaTokenizer";
 const PLAIN: Class = Class {
     names: &[],
     default_for: "",
-    forced_on: "beam ernie4_5 ernie4_5_moe flex_olmo glm glm4 glm4_moe glm4_moe_lite gpt_bigcode \
-        granite granitemoe granitemoehybrid granitemoeshared hyperclovax internlm3 iquestcoder \
-        jamba kimi_linear llava llava_next mimo_v2_flash minicpm3 minimax_m2 ministral ministral3 \
-        mistral mixtral nemotron olmo2 olmo3 olmo_hybrid persimmon phi3 phimoe smolvlm stablelm \
-        vipllava",
+    forced_on: "beam ernie4_5 ernie4_5_moe flex_olmo glm glm4 glm4_moe glm4_moe_lite glm4v glm4v_moe \
+        gpt_bigcode granite granitemoe granitemoehybrid granitemoeshared hyperclovax internlm3 \
+        iquestcoder jamba kimi_k25 kimi_linear llava llava_next mimo_v2_flash minicpm3 minicpmv4_6 \
+        minimax_m2 ministral ministral3 mistral mistral3 mistral_large4 mixtral nemotron olmo2 \
+        olmo3 olmo_hybrid paddleocr_vl persimmon phi3 phimoe pixtral smolvlm stablelm vipllava",
     padding_side: Side::Right,
     named: &[],
 };
@@ -34,7 +34,7 @@ const CLASSES: [Class; 8] = [
     PLAIN,
     Class {
         names: &["Qwen2Tokenizer", "Qwen3_5Tokenizer"],
-        default_for: "qwen2_moe qwen2_vl qwen2_5_vl qwen3 qwen3_moe qwen3_next qwen3_vl \
+        default_for: "internvl qwen2_moe qwen2_vl qwen2_5_vl qwen3 qwen3_moe qwen3_next qwen3_vl \
             qwen3_vl_moe qwen3_5_text qwen4 qwen4_moe qwen4_moe_text qwen4_text",
         forced_on: "qwen2 qwen3_5 qwen3_5_moe qwen3_5_moe_text qwen4_exp",
         padding_side: Side::Right,
@@ -72,7 +72,8 @@ const CLASSES: [Class; 8] = [
     },
     Class {
         names: &["GemmaTokenizer"],
-        default_for: "gemma gemma2 gemma3 gemma3_text gemma3n gemma3n_text recurrent_gemma zaya",
+        default_for: "diffusion_gemma gemma gemma2 gemma3 gemma3_text gemma3n gemma3n_text \
+            recurrent_gemma zaya",
         forced_on: "",
         padding_side: Side::Left,
         named: &[

@@ -35,8 +35,15 @@ impl Tokenizer {
 
     /// Loads `tokenizer.json`, else Qwen-VL's `qwen.tiktoken`, with `tokenizer_config.json`.
     pub fn from_folder(folder: &Folder) -> Result<Self> {
+        Self::from_folder_with(folder, &[])
+    }
+
+    /// The same with more special tokens, which get the next ids unless the folder has them.
+    #[doc(hidden)]
+    pub fn from_folder_with(folder: &Folder, special: &[&str]) -> Result<Self> {
         let json = folder.text(JSON_FILE)?;
-        let config = Config::read(folder, json.as_deref())?;
+        let mut config = Config::read(folder, json.as_deref())?;
+        (config.mentioned).extend(special.iter().copied().map(AddedToken::special));
         let parts = if let Some(json) = json {
             let file =
                 TokenizerJson::parse(&json).map_err(|why| folder.malformed(JSON_FILE, why))?;
@@ -132,7 +139,8 @@ fn assemble(engine: Box<dyn Engine>, added: AddedVocabulary, config: Config) -> 
         post_processor: None,
         frame: Default::default(),
         named: config.named,
-        padding_side: config.padding_side.unwrap_or(config.class_padding_side),
+        padding_side: config.padding_side,
+        class_padding_side: config.class_padding_side,
         truncation_side: config.truncation_side,
         model_max_length: config.model_max_length,
         saved: Saved::default(),

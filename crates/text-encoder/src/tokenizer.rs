@@ -23,7 +23,8 @@ pub(crate) struct Parts {
     /// The ids that the post-processor puts before and after a single text.
     pub frame: [Vec<u32>; 2],
     pub named: BTreeMap<String, String>,
-    pub padding_side: Side,
+    pub padding_side: Option<Side>,
+    pub class_padding_side: Side,
     pub truncation_side: Side,
     pub model_max_length: Option<usize>,
     pub saved: Saved,
@@ -98,6 +99,12 @@ impl Tokenizer {
 
     /// The side on which the model expects padding.
     pub fn padding_side(&self) -> Side {
+        self.0.padding_side.unwrap_or(self.0.class_padding_side)
+    }
+
+    /// That side, if the model's files give it.
+    #[doc(hidden)]
+    pub fn given_padding_side(&self) -> Option<Side> {
         self.0.padding_side
     }
 

@@ -228,6 +228,10 @@ pub enum ImageError {
         /// The size decoded.
         found: Size,
     },
+    /// It is in memory with floating-point samples.
+    #[cfg(feature = "image")]
+    #[error("its samples are floats; convert it to 8 or 16 bits")]
+    FloatSamples,
 }
 
 impl Error {
@@ -312,6 +316,8 @@ impl ImageError {
             }
             Self::TooLargeOnTheWay { .. } => ErrorKind::Limit("max_image_pixels"),
             Self::NoPixels => ErrorKind::Request,
+            #[cfg(feature = "image")]
+            Self::FloatSamples => ErrorKind::Media,
             Self::NoMediaSource | Self::Pixels(_) | Self::Geometry(_) | Self::Changed { .. } => {
                 ErrorKind::Media
             }

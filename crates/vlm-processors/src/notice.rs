@@ -58,6 +58,11 @@ pub enum Notice {
         /// The message.
         message: usize,
     },
+    /// A message asks for an image with `detail: "low"`, which means nothing to these models.
+    DetailIgnored {
+        /// The message.
+        message: usize,
+    },
 }
 
 impl Notice {
@@ -69,7 +74,8 @@ impl Notice {
             | Self::ReasoningIgnored { message }
             | Self::TextIgnored { message }
             | Self::TextNotLearnt { message }
-            | Self::PartsPrinted { message } => Some(message),
+            | Self::PartsPrinted { message }
+            | Self::DetailIgnored { message } => Some(message),
             Self::DroppedTurns { .. }
             | Self::ShrankImage { .. }
             | Self::ToolsIgnored
@@ -128,6 +134,10 @@ impl fmt::Display for Notice {
             Self::PartsPrinted { message } => write!(
                 f,
                 "the chat template prints the parts of messages[{message}] as a list, not as their text"
+            ),
+            Self::DetailIgnored { message } => write!(
+                f,
+                "detail \"low\" in messages[{message}] has no effect; use mm_processor_kwargs or max_tokens for smaller images"
             ),
         }
     }

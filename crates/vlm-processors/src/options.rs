@@ -7,14 +7,17 @@ use pixel_ops::{Alpha, Profile};
 use strum::{Display, EnumString, VariantNames};
 use text_encoder::{RenderOptions, Specials};
 
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    family::Spec,
+};
 
 /// The type of the values in `pixel_values`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum PixelType {
-    /// What transformers gives.
+    /// What transformers gives for most models.
     F32,
     /// The `f32` rounded to the nearest bfloat16.
     Bf16,
@@ -49,7 +52,7 @@ pub enum Overflow {
     DropTurns,
 }
 
-/// Bounds on the area at which a Qwen2-VL or later model sees a picture.
+/// Bounds on the area at which Qwen2-VL and later, or PaddleOCR-VL, sees a picture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PixelRange {
     /// `min_pixels`: smaller pictures are enlarged.
@@ -73,9 +76,12 @@ impl PixelRange {
             .into_iter()
             .filter_map(|(name, bound)| Some((name, bound?)));
         match (self.min, self.max) {
-            _ if !model_has_range => given
-                .next()
-                .map(|(name, _)| (name, "applies only to Qwen2-VL and later".into())),
+            _ if !model_has_range => given.next().map(|(name, _)| {
+                (
+                    name,
+                    "applies only to Qwen2-VL and later, and to PaddleOCR-VL".into(),
+                )
+            }),
             (Some(min), Some(max)) if min > max => {
                 Some(("min_pixels", format!("is {min}, above max_pixels of {max}")))
             }
@@ -90,8 +96,8 @@ impl PixelRange {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// The type of `pixel_values`. By default transformers': `f32`, unless the model neither
-    /// rescales nor normalises.
+    /// The type of `pixel_values`. By default transformers': `f32`, but `bf16` for Llama 4, and
+    /// mostly `u8` for a model that neither rescales nor normalises.
     pub dtype: Option<PixelType>,
     /// Whose pixel arithmetic to match. By default torchvision's, and Pillow's for Qwen-VL.
     pub resampler: Option<Profile>,
@@ -99,7 +105,7 @@ pub struct Options {
     pub alpha: Alpha,
     /// Replaces the model's `min_pixels` and `max_pixels`.
     pub pixels: PixelRange,
-    /// Where shorter rows are padded. By default where the tokenizer says.
+    /// Where shorter rows are padded. By default where transformers pads them.
     pub padding_side: Option<Side>,
     /// Pads rows to at least this length.
     pub pad_to: Option<usize>,
@@ -115,7 +121,7 @@ pub struct Options {
     pub overflow: Overflow,
     /// Adds `labels`: -100 except for the assistant's words and the token that ends each turn.
     pub labels: bool,
-    /// Adds `position_ids`, and `rope_deltas` for Qwen2-VL and later.
+    /// Adds `position_ids`, and `rope_deltas` for a model that numbers its tokens on three axes.
     pub positions: bool,
     /// The most threads that one call uses. By default one for each core.
     pub threads: Option<NonZeroUsize>,
@@ -124,6 +130,31 @@ pub struct Options {
 }
 
 impl Options {
+    /// An option that has no meaning for a family, or no valid value, and what is wrong with it.
+    pub(crate) fn unfit_for(&self, spec: &Spec) -> Option<(&'static str, String)> {
+        let for_text = [
+            ("labels", self.labels),
+            ("positions", self.positions),
+            ("max_tokens", self.max_tokens.is_some()),
+        ];
+        if let Some((name, _)) = for_text.into_iter().find(|it| it.1 && !spec.takes_text) {
+            return Some((
+                name,
+                "cannot go with a model that takes images alone".into(),
+            ));
+        }
+        match self.resampler {
+            Some(profile) if profile != Profile::Torchvision && !spec.has_pillow_backend => {
+                let problem = format!(
+                    "is {profile}, but transformers has only torchvision for {}",
+                    spec.name
+                );
+                Some(("resampler", problem))
+            }
+            _ => self.pixels.fault(spec.takes_pixel_range()),
+        }
+    }
+
     /// Each option that is set and can change a tensor, by its name, as text.
     #[doc(hidden)]
     pub fn settings(&self) -> impl Iterator<Item = (&'static str, String)> {

@@ -6,6 +6,7 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
+use encoding_core::Side;
 use pixel_ops::Profile;
 use text_encoder::{ChatTemplate, Folder, Shield, Tokenizer};
 
@@ -14,7 +15,7 @@ use crate::{
     chat::Templates,
     error::{Error, Result},
     family::{Kind, Unscaled, Vision},
-    model::{self, Model},
+    model::{self, Modality, Model},
 };
 
 /// Turns requests into the tensors that one model takes.
@@ -23,6 +24,8 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Processor {
     pub(crate) model: Arc<Model>,
+    /// How it takes images: as the model does, unless a request has changed settings.
+    pub(crate) images: Option<Arc<Modality>>,
     pub(crate) templates: Templates,
     pub(crate) shield: Shield,
     pub(crate) media: Option<Arc<dyn MediaSource>>,
@@ -60,6 +63,7 @@ impl Processor {
         Ok(Self {
             templates: Templates::of(&model)?,
             shield: shield(&model, &options)?,
+            images: model.modality(Kind::Image).cloned(),
             model: model.into(),
             media: None,
             options: options.into(),
@@ -68,7 +72,7 @@ impl Processor {
 
     /// The same model with other options. This is cheap enough to do for each request.
     pub fn with_options(&self, options: Options) -> Result<Self> {
-        if let Some((name, problem)) = options.pixels.fault(self.model.spec.takes_pixel_range) {
+        if let Some((name, problem)) = options.unfit_for(self.model.spec) {
             return Err(Error::Option { name, problem });
         }
         if options.overflow != Overflow::Error && options.max_tokens.is_none() {
@@ -142,7 +146,11 @@ impl Processor {
         &self.options
     }
 
-    /// The model's tokenizer, to decode its answers with.
+    pub(crate) fn options_mut(&mut self) -> &mut Options {
+        Arc::make_mut(&mut self.options)
+    }
+
+    /// The model's tokenizer, to decode its answers with. An image encoder's has no token.
     pub fn tokenizer(&self) -> &Tokenizer {
         &self.model.tokenizer
     }
@@ -152,7 +160,8 @@ impl Processor {
         self.model.spec.name
     }
 
-    /// The placeholder that stands for an image in a prompt. It is empty for a text-only model.
+    /// The placeholder that stands for an image in a prompt. It is empty for a text-only model
+    /// and for an image encoder.
     pub fn image_token(&self) -> &str {
         let images = self.model.modality(Kind::Image);
         images.map_or("", |images| &images.placeholder)
@@ -165,17 +174,26 @@ impl Processor {
         self.options.threads.unwrap_or_else(|| *CORES)
     }
 
+    /// Where shorter rows are padded.
+    #[doc(hidden)]
+    pub fn padding_side(&self) -> Side {
+        (self.options.padding_side).unwrap_or_else(|| self.model.padding_side())
+    }
+
     pub(crate) fn profile(&self) -> Profile {
         self.options.resampler.unwrap_or(self.model.spec.profile)
     }
 
     pub(crate) fn pixel_type(&self, vision: &Vision) -> PixelType {
         let is_scaled = vision.normalise.rescale.is_some() || vision.normalise.mean_std.is_some();
+        let is_torchvision = self.profile() == Profile::Torchvision;
         self.options.dtype.unwrap_or(match vision.unscaled {
+            _ if vision.bf16_steps().is_some() => PixelType::Bf16,
             _ if is_scaled => PixelType::F32,
             Unscaled::Floats => PixelType::F32,
-            Unscaled::FloatsFromPillow if self.profile() != Profile::Torchvision => PixelType::F32,
-            Unscaled::FloatsFromPillow | Unscaled::Bytes => PixelType::U8,
+            Unscaled::FloatsFromPillow if !is_torchvision => PixelType::F32,
+            Unscaled::FloatsFromTorchvision if is_torchvision => PixelType::F32,
+            _ => PixelType::U8,
         })
     }
 

@@ -24,7 +24,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub(crate) use self::taps::{Taps, Window};
 use crate::buffer::filled;
 use crate::levels::Channel;
-use crate::{Blank, Element, Error};
+use crate::{Blank, Element, Error, Levels};
 
 /// The rows that the horizontal pass takes at once. A pitch is a multiple of this too.
 pub(crate) const STRIP: usize = 16;
@@ -204,6 +204,22 @@ impl Backend {
         };
         // SAFETY: each kernel writes a value for every byte.
         unsafe { out.push_with(bytes.len(), kernel) }
+    }
+
+    /// The same for packed pixels. Models that take them so treat all channels alike, as a rule.
+    pub(crate) fn normalise_packed<T: Element>(
+        self,
+        pixels: &[u8],
+        levels: &Levels<T>,
+        out: &mut Blank<T>,
+    ) {
+        if levels.is_uniform {
+            self.normalise(pixels, &levels.channels[0], out);
+            return;
+        }
+        for pixel in pixels.as_chunks::<3>().0 {
+            out.push(&[0, 1, 2].map(|channel| levels.get(channel, pixel[channel])));
+        }
     }
 }
 

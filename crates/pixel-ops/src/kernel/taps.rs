@@ -98,6 +98,15 @@ impl Taps {
         self
     }
 
+    /// The same pass over a source that has `by` more samples in front.
+    pub fn shifted(mut self, by: usize) -> Self {
+        let outputs = self.len();
+        for span in &mut self.spans[..outputs] {
+            span.start += by as u32;
+        }
+        self
+    }
+
     /// The number of outputs.
     pub fn len(&self) -> usize {
         self.spans.len() - 1

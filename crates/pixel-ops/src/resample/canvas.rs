@@ -10,7 +10,7 @@ use super::passes::{Passes, Rows};
 use super::ring::Ring;
 use crate::kernel::planes;
 use crate::orientation::reversed_if;
-use crate::{Backend, Error, Resampler, Source, View};
+use crate::{Backend, Crop, Error, Resampler, Source, View};
 
 /// A view of an image, ready to be computed. Threads share it.
 pub(super) struct Canvas {
@@ -21,6 +21,9 @@ pub(super) struct Canvas {
     covered: Range<usize>,
     /// The placement from line to line.
     down: Placement,
+    /// How far down the source the image starts, and how much of it the image takes, from 0 to 1.
+    top: f64,
+    depth: f64,
     /// None if the image misses the canvas.
     passes: Option<Passes>,
 }
@@ -59,7 +62,12 @@ impl Placement {
 }
 
 impl Canvas {
-    pub fn new(resampler: &Resampler, source: &Source, view: &View) -> Result<Self, Error> {
+    pub fn new(
+        resampler: &Resampler,
+        source: &Source,
+        crop: Crop,
+        view: &View,
+    ) -> Result<Self, Error> {
         let (resized, canvas, orientation) = (view.resized, view.canvas, source.orientation);
         let [along, down] = orientation.axes([
             Placement::new(resized.width, canvas.width, view.left),
@@ -70,13 +78,16 @@ impl Canvas {
         let down = down.reversed_if(orientation.upside_down);
         let shown = [along.shown, down.shown.clone()];
         let visible = shown.iter().all(|range| !range.is_empty());
-        let passes = visible.then(|| Passes::new(resampler, source, resized, shown));
+        let passes = visible.then(|| Passes::new(resampler, source, crop, resized, shown));
+        let ([_, rows], height) = (crop.stored(source), f64::from(source.stream.size().height));
         Ok(Self {
             backend: resampler.backend,
             fill: view.fill,
             mirrored: orientation.mirrored,
             covered,
             down,
+            top: rows.start as f64 / height,
+            depth: rows.len() as f64 / height,
             passes: passes.transpose()?,
         })
     }
@@ -84,13 +95,13 @@ impl Canvas {
     /// How far down the source the canvas starts and ends, from 0 to 1.
     pub fn depths(&self) -> [f64; 2] {
         let Placement { resized, shown, .. } = &self.down;
-        [shown.start, shown.end].map(|row| row as f64 / *resized as f64)
+        [shown.start, shown.end].map(|row| self.top + self.depth * row as f64 / *resized as f64)
     }
 
     /// The line that shows what is `depth` down the source, or the nearest that shows anything.
     pub fn line_at(&self, depth: f64) -> usize {
         let Placement { shown, covered, .. } = &self.down;
-        let row = (depth * self.down.resized as f64) as usize;
+        let row = ((depth - self.top) / self.depth * self.down.resized as f64) as usize;
         covered.start + row.clamp(shown.start, shown.end) - shown.start
     }
 

@@ -20,6 +20,7 @@ mod resized;
 mod ring;
 mod shelf;
 mod slab;
+mod target;
 #[cfg(test)]
 mod tests;
 mod writer;
@@ -33,6 +34,7 @@ pub use self::filter::Filter;
 use self::region::Region;
 use self::resized::Resized;
 use self::slab::{Slab, granule};
+pub use self::target::{Crop, Out, Target};
 use self::writer::Writer;
 use crate::source::Stream;
 use crate::{
@@ -122,29 +124,28 @@ impl Resampler {
         let blanks = targets
             .iter_mut()
             .map(|(view, out)| (*view, Blank::from(&mut **out)));
-        self.write_blanks(image, levels, blanks.collect())
+        self.write_blanks(image, levels, blanks)
     }
 
     /// [`write_all`](Self::write_all) from any source, to memory that need not hold values yet.
     #[doc(hidden)]
-    pub fn write_blanks<'a, T: Element>(
+    pub fn write_blanks<'a, 'out, T: Element>(
         &self,
         source: impl Into<Source<'a>>,
         levels: &Levels<T>,
-        targets: Vec<(&View, Blank<T>)>,
+        targets: impl IntoIterator<Item: Into<Target<'out, T>>>,
     ) -> Result<(), Error> {
         let source = source.into();
+        let targets: Vec<Target<T>> = targets.into_iter().map(Into::into).collect();
         let mut canvases = Vec::with_capacity(targets.len());
         let mut cost = source.stream.cost();
-        for (view, out) in &targets {
-            let (expected, actual) = (view.len()?, out.len());
-            if actual != expected {
-                return Err(Error::OutputLength { expected, actual });
-            }
-            canvases.push(Canvas::new(self, &source, view)?);
+        for target in &targets {
+            let (view, len) = (target.view, target.checked_len()?);
+            let crop = target.crop.unwrap_or(Crop::whole(source.size()));
+            canvases.push(Canvas::new(self, &source, crop, view)?);
             cost = cost
-                .plus(resampling_cost(source.size(), view.canvas))
-                .plus((actual * size_of::<T>()) as u64 / 2);
+                .plus(resampling_cost(crop.size, view.canvas))
+                .plus((len * size_of::<T>()) as u64 / 2);
         }
 
         // Every view is cut at the same rows of the source, so that no two threads read the same.
@@ -155,7 +156,8 @@ impl Resampler {
         );
         let cuts = bands::cuts(cost, self.threads);
         let mut bands: Vec<Vec<_>> = (0..=cuts.len()).map(|_| Vec::new()).collect();
-        for ((view, out), canvas) in targets.into_iter().zip(&canvases) {
+        for (Target { view, out, .. }, canvas) in targets.into_iter().zip(&canvases) {
+            let channels_last = matches!(out, Out::ChannelsLast(_));
             let granule = granule(view.layout);
             let cuts = cuts.iter().map(|cut| {
                 let line = canvas.line_at(top + cut * (bottom - top));
@@ -166,6 +168,7 @@ impl Resampler {
             for (band, lines) in bands.iter_mut().zip(between(cuts, height)) {
                 band.push(Part {
                     view,
+                    channels_last,
                     canvas,
                     region: rest.split_off(lines.len())?,
                     lines,
@@ -186,7 +189,7 @@ impl Resampler {
     ) -> Result<(), Error> {
         let mut writers = Vec::with_capacity(band.len());
         for part in band.into_iter().filter(|part| !part.lines.is_empty()) {
-            let slab = Slab::new(part.view, source.orientation)?;
+            let slab = Slab::new(part.view, part.channels_last, source.orientation)?;
             writers.push(Writer::new(part.canvas, part.lines, slab, part.region)?);
         }
         let demand = writers
@@ -207,6 +210,7 @@ impl Resampler {
 /// A band of one view.
 struct Part<'a, 'out, T> {
     view: &'a View,
+    channels_last: bool,
     canvas: &'a Canvas,
     lines: Range<usize>,
     region: Region<'out, T>,

@@ -10,6 +10,7 @@ use super::axis::Axis;
 use super::feed::Demand;
 use super::ring::Ring;
 use super::shelf::Shelf;
+use super::target::Crop;
 use crate::buffer::{filled, with_room};
 use crate::kernel::{Horizontal, Lines, STRIP, Strip, Taps, planes};
 use crate::orientation::reversed_if;
@@ -20,6 +21,7 @@ pub(super) struct Passes {
     backend: Backend,
     /// The bytes in a row of the source.
     stride: usize,
+    /// As many as are wanted. Without a horizontal pass, they are these of the source.
     columns: Range<usize>,
     horizontal: Option<Taps>,
     vertical: Vertical,
@@ -35,10 +37,12 @@ enum Vertical {
 }
 
 impl Passes {
-    /// `to` is upright, and the ranges are as stored. Neither may be empty.
+    /// Takes `crop` to the size `to`. Both are upright, and the ranges are as stored. Neither range
+    /// may be empty.
     pub fn new(
         resampler: &Resampler,
         source: &Source,
+        crop: Crop,
         to: Size,
         [columns, rows]: [Range<usize>; 2],
     ) -> Result<Self, Error> {
@@ -49,28 +53,28 @@ impl Passes {
             ..
         } = *resampler;
         let orientation = source.orientation;
-        let early = profile.vertical_first(source.size(), to) != orientation.transposed;
-        let (from, to) = (source.stream.size(), orientation.turn(to));
-        let taps = |from: u32, to: u32, outputs: &Range<usize>, reversed| {
+        let early = profile.vertical_first(crop.size, to) != orientation.transposed;
+        let ([along, down], to) = (crop.stored(source), orientation.turn(to));
+        let taps = |from: &Range<usize>, to: u32, outputs: &Range<usize>, reversed| {
             let upright = reversed_if(reversed, outputs.clone(), to as usize);
-            let taps = Axis::new(filter, profile, from, to).taps(upright)?;
-            Ok::<_, Error>(match reversed {
-                true => taps.map(|taps| taps.mirrored(from as usize)),
-                false => taps,
-            })
+            let taps = Axis::new(filter, profile, from.len() as u32, to).taps(upright)?;
+            Ok::<_, Error>(taps.map(|taps| match reversed {
+                true => taps.mirrored(from.len()).shifted(from.start),
+                false => taps.shifted(from.start),
+            }))
         };
-        let horizontal = taps(from.width, to.width, &columns, orientation.mirrored)?;
-        let vertical = match taps(from.height, to.height, &rows, orientation.upside_down)? {
+        let horizontal = taps(&along, to.width, &columns, orientation.mirrored)?;
+        let vertical = match taps(&down, to.height, &rows, orientation.upside_down)? {
             Some(taps) if early && horizontal.is_some() => Vertical::Early(taps),
             Some(taps) => Vertical::Late(taps),
             None => Vertical::Skipped {
-                first_row: rows.start,
+                first_row: down.start + rows.start,
             },
         };
         Ok(Self {
             backend,
-            stride: 3 * from.width as usize,
-            columns,
+            stride: 3 * source.stream.size().width as usize,
+            columns: along.start + columns.start..along.start + columns.end,
             horizontal,
             vertical,
         })

@@ -5,7 +5,7 @@ use std::mem;
 
 use crate::buffer::{Blank, with_room};
 use crate::orientation::Orientation;
-use crate::{Element, Error, Layout, View};
+use crate::{Element, Error, Layout, Out, View};
 
 /// Neighbouring lines whose values lie in the same runs of the output.
 ///
@@ -14,6 +14,7 @@ use crate::{Element, Error, Layout, View};
 /// | Layout | Lines | A course is | A run is |
 /// |---|---|---|---|
 /// | Tiles | Rows | A row of tiles | A channel of a tile |
+/// | Tiles in [rows](Out::Rows) | Rows | A line | A row of a channel of a tile |
 /// | Tiles | Columns | A column of tiles | A row of a channel of a tile |
 /// | Patches | Rows | The canvas | The output |
 /// | Patches | Columns | The canvas | A row of merged patches |
@@ -34,11 +35,7 @@ pub(super) struct Region<'a, T> {
 
 impl<'a, T: Element> Region<'a, T> {
     /// All of `out`, which is as long as `view`.
-    pub fn new(
-        view: &View,
-        orientation: Orientation,
-        mut out: Blank<'a, T>,
-    ) -> Result<Self, Error> {
+    pub fn new(view: &View, orientation: Orientation, out: Out<'a, T>) -> Result<Self, Error> {
         let (width, height) = (view.canvas.width as usize, view.canvas.height as usize);
         // The output deals `dealt` runs to each course in turn, until each has `runs`.
         let (lines, runs, dealt) = match (view.layout, orientation.transposed) {
@@ -54,15 +51,27 @@ impl<'a, T: Element> Region<'a, T> {
                 (width, height / (patch * merge) as usize, 1)
             }
         };
+        // Where each row is a run, a row of tiles is as many courses as it has lines.
+        let split = match out {
+            Out::Rows(_) if !orientation.transposed => lines,
+            _ => 1,
+        };
         let count = orientation.turn(view.canvas).height as usize / lines;
-        let mut courses = with_room(count)?;
-        for _ in 0..count {
-            let runs = with_room(runs)?;
+        let mut courses = with_room(count * split)?;
+        for _ in 0..count * split {
+            let (lines, runs) = (lines / split, with_room(runs)?);
             courses.push(Course { lines, runs });
         }
-        let len = out.len() / (count * runs);
-        for run in 0..count * runs {
-            courses[run / dealt % count].runs.push(out.split_off(len));
+        let mut deal = |(index, run): (usize, _)| {
+            let course = index / split / dealt % count * split + index % split;
+            courses[course].runs.push(run);
+        };
+        match out {
+            Out::Rows(rows) => rows.into_iter().enumerate().for_each(deal),
+            Out::Whole(mut out) | Out::ChannelsLast(mut out) => {
+                let len = out.len() / (count * runs);
+                (0..count * runs).for_each(|index| deal((index, out.split_off(len))));
+            }
         }
         if orientation.upside_down {
             courses.reverse();

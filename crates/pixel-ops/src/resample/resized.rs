@@ -6,7 +6,7 @@ use super::resampling_cost;
 use crate::buffer::filled;
 use crate::kernel::planes;
 use crate::source::{Cost, Reader, Stream};
-use crate::{Backend, Error, Resampler, Size, Source};
+use crate::{Backend, Crop, Error, Resampler, Size, Source};
 
 pub(super) struct Resized<'a> {
     inner: Box<dyn Stream + 'a>,
@@ -21,7 +21,7 @@ impl<'a> Resized<'a> {
         let size = source.orientation.turn(to.not_empty()?);
         let all = [0..size.width as usize, 0..size.height as usize];
         Ok(Self {
-            passes: Passes::new(resampler, &source, to, all)?,
+            passes: Passes::new(resampler, &source, Crop::whole(source.size()), to, all)?,
             inner: source.stream,
             size,
             backend: resampler.backend,

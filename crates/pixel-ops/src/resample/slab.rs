@@ -26,6 +26,8 @@ pub(super) struct Slab<T> {
     gathered: Aligned<u8>,
     /// Room for one frame of a patch, if the output is spooled.
     frame: Option<Aligned<T>>,
+    /// Room for the pixels of a patch, if its channels go last.
+    packed: Option<Aligned<u8>>,
 }
 
 /// The number that the lines of a band must be a multiple of.
@@ -37,7 +39,7 @@ pub(super) fn granule(layout: Layout) -> usize {
 }
 
 impl<T: Element> Slab<T> {
-    pub fn new(view: &View, orientation: Orientation) -> Result<Self, Error> {
+    pub fn new(view: &View, channels_last: bool, orientation: Orientation) -> Result<Self, Error> {
         let (height, gathered) = match view.layout {
             Layout::Tiles { tile } if orientation.transposed => {
                 let height = TILE_COLUMNS.min(tile.width as usize);
@@ -49,11 +51,15 @@ impl<T: Element> Slab<T> {
                 (granule(view.layout), patch * (3 * patch + BLOCK))
             }
         };
-        let frame = match view.layout {
+        let (frame, packed) = match view.layout {
+            Layout::Patches { patch, .. } if channels_last => (
+                None,
+                Some(Aligned::within_page(3 * (patch as usize).pow(2))?),
+            ),
             Layout::Patches { patch, .. } if view.len()? > MOST_CACHED / size_of::<T>() => {
-                Some(Aligned::within_page((patch as usize).pow(2))?)
+                (Some(Aligned::within_page((patch as usize).pow(2))?), None)
             }
-            _ => None,
+            _ => (None, None),
         };
         let width = orientation.turn(view.canvas).width as usize;
         let spare_lines = if orientation.transposed { BLOCK } else { 0 };
@@ -65,6 +71,7 @@ impl<T: Element> Slab<T> {
             bytes: filled(0, (height + spare_lines) * 3 * width + BLOCK)?,
             gathered: Aligned::within_page(gathered + BLOCK)?,
             frame,
+            packed,
         })
     }
 
@@ -146,29 +153,39 @@ impl<T: Element> Slab<T> {
         backend: Backend,
         runs: &mut [Blank<T>],
     ) {
-        let Some(mut frame) = self.frame.take() else {
-            return self.for_each_patch(patch, merge, backend, |run, channel, bytes| {
-                let frame = backend.normalise(bytes, &levels.channels[channel], &mut runs[run]);
-                (1..frames).for_each(|_| runs[run].push(frame));
+        if let Some(mut packed) = self.packed.take() {
+            self.for_each_patch(patch, merge, backend, |run, planes| {
+                backend.join(planes, &mut packed);
+                backend.normalise_packed(&packed, levels, &mut runs[run]);
             });
-        };
-        backend.spool(runs, |spool| {
-            self.for_each_patch(patch, merge, backend, |run, channel, bytes| {
-                let room = &mut Blank::from(&mut *frame);
-                let frame = backend.normalise(bytes, &levels.channels[channel], room);
-                (0..frames).for_each(|_| spool.push(run, frame));
+            self.packed = Some(packed);
+        } else if let Some(mut frame) = self.frame.take() {
+            backend.spool(runs, |spool| {
+                self.for_each_patch(patch, merge, backend, |run, planes| {
+                    for (bytes, levels) in planes.into_iter().zip(&levels.channels) {
+                        let frame = backend.normalise(bytes, levels, &mut Blank::from(&mut *frame));
+                        (0..frames).for_each(|_| spool.push(run, frame));
+                    }
+                });
             });
-        });
-        self.frame = Some(frame);
+            self.frame = Some(frame);
+        } else {
+            self.for_each_patch(patch, merge, backend, |run, planes| {
+                for (bytes, levels) in planes.into_iter().zip(&levels.channels) {
+                    let frame = backend.normalise(bytes, levels, &mut runs[run]);
+                    (1..frames).for_each(|_| runs[run].push(frame));
+                }
+            });
+        }
     }
 
-    /// Gives `write` the run, the channel and the bytes of each plane of each patch, in order.
+    /// Gives `write` the run and the three planes of each patch, in order.
     fn for_each_patch(
         &mut self,
         patch: usize,
         merge: usize,
         backend: Backend,
-        mut write: impl FnMut(usize, usize, &[u8]),
+        mut write: impl FnMut(usize, [&[u8]; 3]),
     ) {
         let (width, area, transposed) = (self.width, patch * patch, self.orientation.transposed);
         let [right, down] = self.orientation.axes([patch, patch * 3 * width]);
@@ -184,9 +201,8 @@ impl<T: Element> Slab<T> {
                         false => backend.gather(plane, 3 * width, patch, gathered),
                     }
                 }
-                for (channel, bytes) in self.gathered.chunks_exact(area).take(3).enumerate() {
-                    write(if transposed { square } else { 0 }, channel, bytes);
-                }
+                let planes = [0, 1, 2].map(|channel| &self.gathered[channel * area..][..area]);
+                write(if transposed { square } else { 0 }, planes);
             }
         }
     }

@@ -115,7 +115,7 @@ fn written(
     let levels = Levels::new(&channels_apart, resampler.profile);
     let mut outputs = Vec::from_iter(views.iter().map(|view| vec![-1.0; view.len().unwrap()]));
     let blanks = outputs.iter_mut().map(|out| out.as_mut_slice().into());
-    resampler.write_blanks(source, &levels, views.iter().zip(blanks).collect())?;
+    resampler.write_blanks(source, &levels, views.iter().zip(blanks))?;
     Ok(outputs)
 }
 
@@ -156,6 +156,71 @@ proptest! {
                 None => Source::new(stored.view(), orientation),
             };
             let found = written(resampler, source, &steps, &views).unwrap().concat();
+            let difference = found.iter().zip(&expected).position(|(a, b)| a != b);
+            prop_assert_eq!(difference, None, "on {}", backend);
+        }
+    }
+}
+
+/// The values of a view of `crop`, written row by row or with channels last, and then put in order.
+fn written_apart(
+    resampler: Resampler,
+    source: Source,
+    crop: Crop,
+    view: &View,
+    levels: &Levels<f32>,
+) -> Vec<f32> {
+    let mut values = vec![-1.0; view.len().unwrap()];
+    let out = match view.layout {
+        Layout::Tiles { tile } => {
+            let rows = values.chunks_exact_mut(tile.width as usize);
+            Out::Rows(rows.map(Blank::from).collect())
+        }
+        Layout::Patches { .. } => Out::ChannelsLast(values.as_mut_slice().into()),
+    };
+    let crop = Some(crop);
+    (resampler.write_blanks(source, levels, [Target { view, crop, out }])).unwrap();
+    let Layout::Patches { patch, .. } = view.layout else {
+        return values;
+    };
+    let patches = values.chunks_exact(3 * (patch * patch) as usize);
+    let planes = patches.flat_map(|patch| (0..3).map(move |at| patch[at..].iter().step_by(3)));
+    planes.flatten().copied().collect()
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn a_crop_is_resampled_as_if_cut_out_and_values_may_lie_apart(
+        (filter, profile) in arithmetic(),
+        stored in image(small_size()),
+        code in 1..=8_u32,
+        edges in any::<[u32; 4]>(),
+        (mut view, coins) in (view(), any::<[bool; 3]>()),
+        threads in 1..5_usize,
+    ) {
+        let orientation = Orientation::from_code(code);
+        let image = upright(&stored, orientation);
+        let Size { width, height } = image.size();
+        let (left, top) = (edges[0] % width, edges[1] % height);
+        let size = Size::new(1 + edges[2] % (width - left), 1 + edges[3] % (height - top));
+        let cut_out = drawn(size, |x, y| pixel(&image, left + x, top + y).unwrap());
+        if let Layout::Patches { frames, .. } = &mut view.layout {
+            *frames = 1;
+        }
+        view.resized.width = if coins[0] { size.width } else { view.resized.width };
+        view.resized.height = if coins[1] { size.height } else { view.resized.height };
+        let mean_std = coins[2].then_some(([0.0, -256.0, -512.0], [1.0; 3]));
+        let levels = Levels::new(&Normalise { rescale: None, mean_std }, profile);
+        let plain = Resampler::new(filter, profile).with_backend(Backend::SCALAR);
+        let mut expected = vec![-1.0; view.len().unwrap()];
+        plain.write(&cut_out, &view, &levels, &mut expected).unwrap();
+
+        for backend in Backend::available() {
+            let resampler = plain.with_backend(backend).with_threads(threads.try_into().unwrap());
+            let source = Source::new(Streamed { image: &stored, skip: 10, cut: false }, orientation);
+            let found = written_apart(resampler, source, Crop { left, top, size }, &view, &levels);
             let difference = found.iter().zip(&expected).position(|(a, b)| a != b);
             prop_assert_eq!(difference, None, "on {}", backend);
         }

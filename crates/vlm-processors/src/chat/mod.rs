@@ -48,6 +48,7 @@ impl Processor {
 
     /// As [`Self::render`], with a notice of each thing that the template does not show.
     pub fn render_with_notices(&self, request: &Request) -> Result<(String, Vec<Notice>)> {
+        self.for_request(request)?;
         let chat = Chat::new(self, request)?;
         Ok((chat.prompt.text().into(), chat.notices))
     }
@@ -55,6 +56,7 @@ impl Processor {
 
 impl<'a> Chat<'a> {
     pub fn new(processor: &'a Processor, request: &'a Request) -> Result<Self> {
+        processor.model.require_text("a chat")?;
         let template = processor.templates.for_request(request, &processor.model)?;
         check(processor, request)?;
         let given = View::new(processor, template, request);
@@ -63,7 +65,8 @@ impl<'a> Chat<'a> {
             Ok((view, prompt, coverage))
         });
         let (view, prompt, coverage) = rendered.map_err(|error| given.blame(error))?;
-        let notices = coverage.into_notices(request)?;
+        let mut notices = coverage.into_notices(request)?;
+        notices.extend(request.detail_notices());
         let placeholders = processor.model.placeholders(&prompt);
         if placeholders.len() < request.images().count() {
             return Err(view.blame_missing_image(placeholders.len()));

@@ -1,8 +1,8 @@
-//! Idefics3 and SmolVLM: tiles marked by row and column, then the whole picture.
+//! Idefics3, SmolVLM and Granite Docling: tiles marked by row and column, then the whole picture.
 
 use pixel_ops::{Filter, Layout, Size, View};
 
-use super::{Family, Spec, Stacking, Subject, Unscaled, Vision};
+use super::{Companion, Family, Spec, Stacking, Subject, Unscaled, Vision};
 use crate::{
     error::Result,
     geometry,
@@ -12,14 +12,23 @@ use crate::{
 
 pub(super) const SPEC: Spec = Spec {
     processor_classes: &["Idefics3Processor", "SmolVLMProcessor"],
-    model_types: &["idefics3", "smolvlm"],
+    model_types: &["idefics3", "smolvlm", "modernvbert", "ultravbert"],
     image_processors: &["Idefics3ImageProcessor", "SmolVLMImageProcessor"],
+    settings: &[
+        "default_to_square",
+        "do_image_splitting",
+        "do_pad",
+        "do_resize",
+        "max_image_size",
+        "size",
+    ],
     fixed_tokens: &[
         ("image_token", "<image>"),
         ("fake_image_token", FENCE),
         ("global_image_token", WHOLE),
     ],
-    needed_tokens: &[FENCE, "<end_of_utterance>"],
+    needed_tokens: &[FENCE],
+    added_tokens: &["<end_of_utterance>"],
     ..Spec::new("Idefics3 and SmolVLM", load)
 };
 
@@ -65,17 +74,13 @@ fn load(settings: &Settings) -> Result<Vision> {
     let pads = image.flag("do_pad", true)?;
     Ok(Vision {
         stacking: Stacking::ByRow,
-        mask: pads.then_some("pixel_attention_mask"),
+        companion: pads.then_some(("pixel_attention_mask", Companion::PixelMask)),
         unscaled: if pads {
             Unscaled::Floats
         } else {
             Unscaled::Bytes
         },
-        ..Vision::new(
-            family,
-            image.filter(Filter::Lanczos)?,
-            image.normalise(HALVES)?,
-        )
+        ..Vision::read(family, image, Filter::Lanczos, HALVES)?
     })
 }
 
@@ -117,9 +122,7 @@ impl Idefics3 {
         tokens.push(Run::Text(FENCE.into()));
         Ok(Recipe {
             steps,
-            views,
-            tokens,
-            declared: None,
+            ..Recipe::marked(views, tokens)
         })
     }
 
@@ -141,7 +144,7 @@ impl Family for Idefics3 {
         let Ok(full) = self.recipe(subject) else {
             return Vec::new();
         };
-        let Size { width, height } = full.main_view().canvas;
+        let Size { width, height } = full.main().view.canvas;
         let edges = (1..width.max(height) / self.tile)
             .map(|tiles| SizeRule::LongestEdge(tiles * self.tile));
         edges

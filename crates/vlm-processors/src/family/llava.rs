@@ -1,13 +1,13 @@
 //! LLaVA 1.5: the middle of the picture, at one size. Its token settings serve its successors too.
 
-use pixel_ops::{Filter, Profile, Size, View};
+use pixel_ops::{Filter, Size};
 use serde_json::Value;
 
-use super::{Family, Spec, Subject, Vision};
+use super::{Family, Spec, Subject, Vision, steps::cropping::Cropping};
 use crate::{
     error::Result,
     geometry::{self, Features, SelectStrategy},
-    recipe::{Recipe, Step, one_tile},
+    recipe::{Recipe, Step},
     settings::{CLIP, HALVES, IMAGE_CLASS, Settings, SizeRule},
 };
 
@@ -19,23 +19,31 @@ pub(super) const SPEC: Spec = Spec {
         "LlavaImageProcessor",
         "SiglipImageProcessor",
     ],
+    settings: &[
+        "crop_size",
+        "default_to_square",
+        "do_center_crop",
+        "do_pad",
+        "do_resize",
+        "pad_size",
+        "size",
+    ],
     ..Spec::new("LLaVA 1.5", load)
 };
 
 #[derive(Debug)]
 struct Llava {
     pad: Option<Step>,
-    resize: Option<SizeRule>,
-    crop: Size,
+    cropping: Cropping,
     tokens: u64,
 }
 
 fn load(settings: &Settings) -> Result<Vision> {
     let image = &settings.image;
     let class = image.text(IMAGE_CLASS)?.unwrap_or("Llava");
-    let (default_size, mean_std, is_siglip) = match class.starts_with("Siglip") {
-        true => (SizeRule::Exact(Size::square(224)), HALVES, true),
-        false => (SizeRule::ShortestEdge(224), CLIP, false),
+    let (size, crop, mean_std) = match class.starts_with("Siglip") {
+        true => (SizeRule::Exact(Size::square(224)), None, HALVES),
+        false => (SizeRule::ShortestEdge(224), Some(Size::square(224)), CLIP),
     };
     if let Some(key) = ["pad_size", "use_square_size"]
         .into_iter()
@@ -43,34 +51,11 @@ fn load(settings: &Settings) -> Result<Vision> {
     {
         return Err(image.refuse_value(key, "it is not supported"));
     }
-    let size = || {
-        image.size(
-            "size",
-            default_size,
-            image.flag("default_to_square", false)?,
-        )
-    };
-    let resize = image.flag("do_resize", true)?.then(size).transpose()?;
-    let crop = || image.size("crop_size", SizeRule::Exact(Size::square(224)), true);
-    let crop = match (
-        resize,
-        image
-            .flag("do_center_crop", !is_siglip)?
-            .then(crop)
-            .transpose()?,
-    ) {
-        (Some(SizeRule::LongestEdge(_)), _) => {
-            return Err(image.refuse_value("size", "it needs a shortest_edge"));
-        }
-        (_, Some(SizeRule::Exact(size))) | (Some(SizeRule::Exact(size)), None) => size,
-        (_, Some(_)) => {
-            return Err(image.refuse_value("crop_size", "it needs a height and a width"));
-        }
-        (_, None) => {
-            return Err(
-                image.refuse_value("do_center_crop", "the model takes pictures of one size")
-            );
-        }
+    let resize = Some(size);
+    let cropping = Cropping { resize, crop }.read(image, false)?;
+    let ((_, Some(crop)) | (Some(SizeRule::Exact(crop)), None)) = (cropping.resize, cropping.crop)
+    else {
+        return Err(image.refuse_value("do_center_crop", "the model takes pictures of one size"));
     };
     // The other classes pad a batch to its largest picture, which is no change.
     let pads = class.starts_with("Llava") && image.flag("do_pad", false)?;
@@ -80,12 +65,10 @@ fn load(settings: &Settings) -> Result<Vision> {
         pad: pads
             .then(|| image.mean(mean_std.0).map(Step::pad_with_mean))
             .transpose()?,
-        resize,
-        crop,
+        cropping,
         tokens: patches - 1 + features(settings, 1)?.overview(),
     };
-    let filter = image.filter(Filter::Bicubic)?;
-    Ok(Vision::new(family, filter, image.normalise(mean_std)?))
+    Vision::read(family, image, Filter::Bicubic, mean_std)
 }
 
 pub(super) fn patch_size(settings: &Settings, tile: u32) -> Result<u32> {
@@ -126,26 +109,7 @@ impl Family for Llava {
         let size = self
             .pad
             .map_or(subject.size, |pad| pad.size_after(subject.size));
-        let resized = match self.resize {
-            Some(SizeRule::ShortestEdge(edge)) => geometry::shortest_edge(size, edge)?,
-            Some(SizeRule::Exact(size)) => size,
-            _ => size,
-        };
-        // An odd pixel is cropped from the far side. Pillow pads it on the near side.
-        let offset = |room: u32, side: u32| {
-            let spare = i64::from(room) - i64::from(side);
-            (spare + i64::from(spare > 0 && subject.profile != Profile::Torchvision)) / 2
-        };
-        let (left, top) = (
-            offset(self.crop.width, resized.width),
-            offset(self.crop.height, resized.height),
-        );
-        let view = View {
-            resized,
-            left,
-            top,
-            ..one_tile(self.crop)
-        };
+        let view = self.cropping.view(size, subject.profile)?;
         Ok(Recipe {
             steps: self.pad.into_iter().collect(),
             ..Recipe::new([view], self.tokens)

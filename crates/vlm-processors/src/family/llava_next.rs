@@ -22,6 +22,7 @@ pub(super) const LLAVA_NEXT: Spec = Spec {
     processor_classes: &["LlavaNextProcessor"],
     model_types: &["llava_next"],
     image_processors: &["LlavaNextImageProcessor"],
+    settings: SETTINGS,
     ..Spec::new("LLaVA-NeXT and Granite Vision 3", |settings| {
         load(settings, None)
     })
@@ -31,6 +32,7 @@ pub(super) const GRANITE_4: Spec = Spec {
     processor_classes: &["Granite4VisionProcessor"],
     model_types: &["granite4_vision"],
     image_processors: &["LlavaNextImageProcessor"],
+    settings: SETTINGS,
     // Its template sets a string off by stray spaces.
     strings_as_parts: true,
     ..Spec::new("Granite 4 Vision", |settings| {
@@ -42,9 +44,19 @@ pub(super) const ONE_VISION: Spec = Spec {
     processor_classes: &["LlavaOnevisionProcessor"],
     model_types: &["llava_onevision"],
     image_processors: &["LlavaOnevisionImageProcessor"],
+    settings: SETTINGS,
     ..Spec::new("LLaVA-OneVision", load_one_vision)
 };
 
+const SETTINGS: &[&str] = &[
+    "crop_size",
+    "default_to_square",
+    "do_center_crop",
+    "do_pad",
+    "do_resize",
+    PINPOINTS,
+    "size",
+];
 const PINPOINTS: &str = "image_grid_pinpoints";
 const RATE: &str = "downsample_rate";
 
@@ -92,11 +104,7 @@ fn load_one_vision(settings: &Settings) -> Result<Vision> {
         max_tiles: Some(max_tiles),
         ..Features::new(per_side)
     };
-    if !settings.image.flag("do_resize", true)? {
-        return Err(settings
-            .image
-            .refuse_value("do_resize", "the images of a chat must be resized"));
-    }
+    (settings.image).require("do_resize", true, "the images of a chat must be resized")?;
     settings.image.forbid_override("image_mean")?;
     let default = (0..36)
         .map(|at| Size::new(384 * (1 + at % 6), 384 * (1 + at / 6)))
@@ -141,11 +149,7 @@ fn vision(
     };
     Ok(Vision {
         stacking: Stacking::ByImage,
-        ..Vision::new(
-            family,
-            image.filter(Filter::Bicubic)?,
-            image.normalise(CLIP)?,
-        )
+        ..Vision::read(family, image, Filter::Bicubic, CLIP)?
     })
 }
 
@@ -253,7 +257,7 @@ impl Family for Tiled {
             let in_chat = |first: usize| Some(items.get(first)?.0.images_in_chat);
             let firsts = std::iter::successors(Some(0), |&first| Some(first + in_chat(first)?));
             let counts = firsts.filter_map(in_chat).map(|count| count as i64);
-            tables.push(("batch_num_images", Array1::from_iter(counts).into_dyn()));
+            tables.push(("batch_num_images", Array1::from_iter(counts).into()));
         }
         tables
     }

@@ -1,5 +1,4 @@
-//! A family that uses what no real one here does: its own tensor name, a fill token that is not its
-//! placeholder, and markers that merge with the text around them.
+//! A family with a tensor name of its own, and markers that merge with the text around them.
 
 use pixel_ops::{Filter, Normalise, Size};
 use text_encoder::{Folder, Prompt};
@@ -15,7 +14,6 @@ use crate::{
 };
 
 const SPEC: Spec = Spec {
-    image_token: "<|vision_start|>",
     template: Some(
         "{% for m in messages %}{% for p in m.content %}{{ p.text or '<|vision_start|>' }}\
          {% endfor %}<|im_end|>{% endfor %}",
@@ -28,11 +26,8 @@ struct Spaced;
 
 impl Family for Spaced {
     fn recipe(&self, _: &Subject) -> Result<Recipe, geometry::Error> {
-        let (before, after) = ("\n<|vision_start|>".into(), "\n".into());
-        Ok(Recipe {
-            tokens: vec![Run::Text(before), Run::Fill(3), Run::Text(after)],
-            ..Recipe::new([one_tile(Size::square(8))], 0)
-        })
+        let tokens = Run::between("\n<|vision_start|>", 3, "\n");
+        Ok(Recipe::marked([one_tile(Size::square(8))], tokens))
     }
 }
 
@@ -40,7 +35,8 @@ fn load(_: &Settings) -> Result<Vision> {
     let (rescale, mean_std) = (None, None);
     Ok(Vision {
         tensor: "patches",
-        fill_token: Some("<|image_pad|>"),
+        fill_token: Some("<|image_pad|>".into()),
+        placeholder: Some("<|vision_start|>".into()),
         ..Vision::new(Spaced, Filter::Bilinear, Normalise { rescale, mean_std })
     })
 }
@@ -52,7 +48,7 @@ fn markers_are_tokenized_with_the_text_around_them() {
         "/tests/fixtures/models/qwen2-vl"
     );
     let folder = Folder::open(folder).unwrap();
-    let model = Model::load_as(&SPEC, &Settings::read(&folder).unwrap(), &folder).unwrap();
+    let model = Model::load_as(&SPEC, Settings::read(&folder).unwrap(), &folder).unwrap();
     let options = Options {
         labels: true,
         ..Options::default()

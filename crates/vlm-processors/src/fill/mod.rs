@@ -1,6 +1,8 @@
 //! Carries a plan out. Each output value is written once, straight into its final place.
 
+mod companions;
 mod pixels;
+mod places;
 mod preview;
 mod tokens;
 
@@ -68,7 +70,7 @@ impl Plan {
                 PixelType::F16 => self.pixel_values::<f16>(output, stack)?.into(),
                 PixelType::U8 => self.pixel_values::<u8>(output, stack)?.into(),
             },
-            Content::PixelMask(stack) => pixel_mask(output, stack)?.into(),
+            Content::Companion(what, stack) => self.companion(output, *what, stack)?,
             Content::Known(tensor) => tensor.clone(),
         })
     }
@@ -83,16 +85,6 @@ impl Plan {
             .map_err(|_| Error::OutOfMemory { bytes })?;
         Ok(shaped(output, values?))
     }
-}
-
-fn pixel_mask(output: &Output, stack: &Stack) -> Result<ArrayD<i64>> {
-    let mut mask = room_for(output)?;
-    for place in stack.places() {
-        mask.resize(place.start / 3, 0);
-        mask.resize(place.end / 3, 1);
-    }
-    mask.resize(output.len(), 0);
-    Ok(shaped(output, mask))
 }
 
 /// An empty vector that the values of `output` can be pushed to.

@@ -2,8 +2,9 @@
 
 use std::num::NonZeroUsize;
 
-use pixel_ops::{Blank, Element, Levels, Resampler, Source, threads};
+use pixel_ops::{Blank, Element, Levels, Resampler, Source, Target, threads};
 
+use super::places;
 use crate::{
     Plan,
     error::{ImageError, Result},
@@ -23,31 +24,36 @@ impl Plan {
     }
 
     /// Writes every value of `out`, the padding too.
-    pub(super) fn write_pixels<T: Element>(&self, stack: &Stack, mut out: Blank<T>) -> Result<()> {
-        let (mut targets, mut done) = (Vec::new(), 0);
-        for place in stack.places() {
-            out.split_off(place.start - done).clear();
-            targets.push(out.split_off(place.len()));
-            done = place.end;
-        }
-        out.clear();
-
+    pub(super) fn write_pixels<T: Element>(&self, stack: &Stack, out: Blank<T>) -> Result<()> {
         // Threads that have no image of their own share one.
-        let spare = NonZeroUsize::new(self.processor.threads().get() / targets.len())
+        let spare = NonZeroUsize::new(self.processor.threads().get() / self.stacked(stack).count())
             .unwrap_or(NonZeroUsize::MIN);
-        let (kind, vision) = (stack.modality.kind, &stack.modality.vision);
-        let levels = Levels::new(&vision.normalise, self.processor.profile());
-        let items = self.items().filter(|(_, item)| item.modality.kind == kind);
-        self.for_each_item(items.zip(targets), |item, mut target| {
-            let mut views = Vec::new();
-            for view in &item.recipe.views {
-                views.push((view, target.split_off(view.len()?)));
+        let mut places = places::deal(stack, out).into_iter();
+        let jobs = self.stacked(stack).map(|(row, item)| {
+            let own = Vec::from_iter(item.recipe.pieces().zip(&mut places));
+            ((row, item), own)
+        });
+        self.for_each_item(jobs, |item, pieces| {
+            let (mut views, mut rest) = (Vec::new(), Vec::new());
+            for ((mut view, crop), place) in pieces {
+                rest.push((crop, place.for_view(stack, &mut view)));
+                views.push(view);
             }
+            let targets =
+                (views.iter().zip(rest)).map(|(view, (crop, out))| Target { view, crop, out });
             let resampler = self.resampler(item).with_threads(spare);
             let contents = item.picture.read(self.processor.options())?;
             let source = prepared(&contents, &item.recipe.steps, &resampler)?;
-            Ok(resampler.write_blanks(source, &levels, views)?)
+            Ok(resampler.write_blanks(source, &self.levels(item), targets)?)
         })
+    }
+
+    fn levels<T: Element>(&self, item: &Item) -> Levels<T> {
+        let vision = &item.modality.vision;
+        match vision.bf16_steps() {
+            Some((rescale, mean_std)) => Levels::in_bf16(rescale, mean_std),
+            None => Levels::new(&vision.normalise, self.processor.profile()),
+        }
     }
 
     pub(super) fn resampler(&self, item: &Item) -> Resampler {
@@ -58,6 +64,11 @@ impl Plan {
     pub(super) fn items(&self) -> impl Iterator<Item = (usize, &Item)> {
         let rows = self.rows().iter().enumerate();
         rows.flat_map(|(index, row)| row.items().map(move |item| (index, item)))
+    }
+
+    /// Those of them that are in `stack`.
+    pub(super) fn stacked(&self, stack: &Stack) -> impl Iterator<Item = (usize, &Item)> {
+        (self.items()).filter(|(_, item)| item.modality.kind == stack.modality.kind)
     }
 
     /// Runs `work` on each item with its task, over the threads, and names the first that fails.

@@ -1,6 +1,6 @@
 //! A picture of what the model sees.
 
-use pixel_ops::{Image, Layout, Levels, Normalise, Size, View};
+use pixel_ops::{Image, Layout, Levels, Normalise, Out, Size, Target};
 
 use super::pixels::prepared;
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
     error::{Error, ImageError, Result},
     memory::reserve,
     plan::Item,
-    recipe,
+    recipe::Shot,
 };
 
 const MARGIN: usize = 12;
@@ -20,8 +20,8 @@ impl Plan {
     ///
     /// The images are one below the other, and an overview is beside its tiles.
     pub fn preview(&self) -> Result<Image<'static>> {
-        let extent = |views: &[View]| {
-            let sides = views.iter().map(|view| {
+        let extent = |shots: &[Shot]| {
+            let sides = shots.iter().map(|Shot { view, .. }| {
                 (
                     view.canvas.width as usize + MARGIN,
                     view.canvas.height as usize + MARGIN,
@@ -31,7 +31,7 @@ impl Plan {
                 (width + side.0, height.max(side.1))
             })
         };
-        let extents = self.items().map(|(_, item)| extent(&item.recipe.views));
+        let extents = self.items().map(|(_, item)| extent(&item.recipe.shots));
         let (width, height) = extents.fold((0, 0), |(width, height), side| {
             (width.max(side.0), height + side.1)
         });
@@ -61,11 +61,11 @@ impl Plan {
             let refuse = |cause| item.picture.refuse(cause).in_batch(row, self.rows().len());
             let canvases = self.canvases(item, &levels).map_err(refuse)?;
             let mut left = MARGIN;
-            for (view, planes) in item.recipe.views.iter().zip(canvases) {
-                sheet.draw(view, &planes, left, top);
-                left += view.canvas.width as usize + MARGIN;
+            for (shot, planes) in item.recipe.shots.iter().zip(canvases) {
+                sheet.draw(shot, &planes, left, top);
+                left += shot.view.canvas.width as usize + MARGIN;
             }
-            top += extent(&item.recipe.views).1;
+            top += extent(&item.recipe.shots).1;
         }
         Image::new(
             Size::new(width as u32, height as u32),
@@ -77,20 +77,25 @@ impl Plan {
         })
     }
 
-    /// The canvas of each of an item's views, as three planes.
+    /// The canvas of each of an item's shots, as three planes.
     fn canvases(&self, item: &Item, levels: &Levels<u8>) -> Result<Vec<Vec<u8>>, ImageError> {
-        let (mut views, mut canvases) = (item.recipe.views.clone(), Vec::new());
-        for view in &mut views {
+        let (mut shots, mut canvases) = (item.recipe.shots.clone(), Vec::new());
+        for Shot { view, .. } in &mut shots {
             view.layout = Layout::Tiles { tile: view.canvas };
             canvases.push(pixel_ops::zeroed(view.len()?)?);
         }
         let resampler = self.resampler(item);
         let contents = item.picture.read(self.processor.options())?;
         let source = prepared(&contents, &item.recipe.steps, &resampler)?;
-        let blanks = canvases
-            .iter_mut()
-            .map(|planes| planes.as_mut_slice().into());
-        resampler.write_blanks(source, levels, views.iter().zip(blanks).collect())?;
+        let targets = shots
+            .iter()
+            .zip(&mut canvases)
+            .map(|(shot, planes)| Target {
+                view: &shot.view,
+                crop: shot.crop,
+                out: Out::Whole(planes.as_mut_slice().into()),
+            });
+        resampler.write_blanks(source, levels, targets)?;
         Ok(canvases)
     }
 }
@@ -101,12 +106,12 @@ struct Sheet {
 }
 
 impl Sheet {
-    /// Copies a view's three planes in, tinting the first row and column of each cell.
-    fn draw(&mut self, view: &View, planes: &[u8], left: usize, top: usize) {
+    /// Copies a shot's three planes in, tinting the first row and column of each square.
+    fn draw(&mut self, shot: &Shot, planes: &[u8], left: usize, top: usize) {
         let (width, area, cell) = (
-            view.canvas.width as usize,
-            view.canvas.area() as usize,
-            recipe::cell(view),
+            shot.view.canvas.width as usize,
+            shot.view.canvas.area() as usize,
+            shot.square,
         );
         for at in 0..area {
             let (x, y) = (at % width, at / width);

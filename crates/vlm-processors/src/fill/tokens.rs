@@ -45,7 +45,7 @@ impl Plan {
 
     fn kind(&self, id: i64) -> i64 {
         let mut modalities = self.processor.model.modalities.iter();
-        let filled = modalities.find(|it| i64::from(it.fill_id) == id);
+        let filled = modalities.find(|it| it.fill_id.map(i64::from) == Some(id));
         filled.map_or(0, |modality| modality.kind.type_id())
     }
 

@@ -78,7 +78,7 @@ pub enum Error {
 }
 
 /// Width and height as floats, for a picture that has pixels.
-fn sides(size: Size) -> Result<(f64, f64), Error> {
+pub(crate) fn sides(size: Size) -> Result<(f64, f64), Error> {
     match size.area() {
         0 => Err(Error::Empty { size }),
         _ => Ok((size.width.into(), size.height.into())),
@@ -86,7 +86,7 @@ fn sides(size: Size) -> Result<(f64, f64), Error> {
 }
 
 /// The size with these whole-numbered sides, worked out for a picture of `source`.
-fn size_from(width: f64, height: f64, source: Size) -> Result<Size, Error> {
+pub(crate) fn size_from(width: f64, height: f64, source: Size) -> Result<Size, Error> {
     if width.max(height) > u32::MAX.into() {
         return Err(Error::Overflow { size: source });
     }

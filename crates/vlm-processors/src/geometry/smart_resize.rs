@@ -29,24 +29,50 @@ pub struct SmartResize {
 impl SmartResize {
     /// The size at which the model sees a picture of `size`.
     pub fn resize(&self, size: Size) -> Result<Size, Error> {
-        let (width, height) = sides(size)?;
+        self.resize_as(size, sides(size)?, 1)
+    }
+
+    /// The same for a picture that is taken to have other sides, and to count for so many frames.
+    pub(crate) fn resize_as(
+        &self,
+        size: Size,
+        (width, height): (f64, f64),
+        frames: u32,
+    ) -> Result<Size, Error> {
         if width.max(height) / width.min(height) > MAX_ASPECT_RATIO.into() {
             return Err(Error::AspectRatio {
                 size,
                 limit: MAX_ASPECT_RATIO,
             });
         }
+        self.fit(size, (width, height), frames.into(), 0.0)
+    }
+
+    /// The same for any aspect ratio. A side is never rounded to nothing.
+    #[cfg(feature = "processor")]
+    pub(crate) fn resize_any(&self, size: Size) -> Result<Size, Error> {
+        self.fit(size, sides(size)?, 1.0, 1.0)
+    }
+
+    fn fit(
+        &self,
+        size: Size,
+        (width, height): (f64, f64),
+        frames: f64,
+        fewest_units: f64,
+    ) -> Result<Size, Error> {
         let unit = self.unit()?;
         let least = positive(self.min_pixels, "min_pixels")? as f64;
         let most = positive(self.max_pixels, "max_pixels")? as f64;
 
-        let mut units = [width, height].map(|side| (side / unit).round_ties_even());
-        let area = units[0] * unit * units[1] * unit;
+        let round = |side: f64| (side / unit).round_ties_even().max(fewest_units);
+        let mut units = [width, height].map(round);
+        let area = frames * units[0] * unit * units[1] * unit;
         if area > most {
-            let shrink = (width * height / most).sqrt();
+            let shrink = (frames * width * height / most).sqrt();
             units = [width, height].map(|side| (side / shrink / unit).floor().max(1.0));
         } else if area < least {
-            let grow = (least / (width * height)).sqrt();
+            let grow = (least / (frames * width * height)).sqrt();
             units = [width, height].map(|side| (side * grow / unit).ceil());
         }
         size_from(units[0] * unit, units[1] * unit, size)
@@ -58,7 +84,7 @@ impl SmartResize {
     }
 
     /// The side of a merged patch.
-    fn unit(&self) -> Result<f64, Error> {
+    pub(crate) fn unit(&self) -> Result<f64, Error> {
         Ok(f64::from(positive(self.patch_size, "patch_size")?)
             * f64::from(positive(self.merge_size, "merge_size")?))
     }

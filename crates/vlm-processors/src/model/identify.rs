@@ -5,7 +5,7 @@ use text_encoder::{Folder, Tokenizer};
 
 use crate::{
     error::{Error, Result},
-    family::{FAMILIES, Spec, TEXT_ONLY},
+    family::{ENCODER, FAMILIES, Spec, TEXT_ONLY, is_encoder},
     settings::{IMAGE_CLASS, Section, Settings},
 };
 
@@ -16,23 +16,25 @@ pub(super) fn family(settings: &Settings, folder: &Folder) -> Result<&'static Sp
         Some((_, name)) => spec.model_types.contains(&name),
         None => false,
     };
-    match FAMILIES.into_iter().find(is_named) {
-        Some(spec) => Ok(spec),
+    let class = name(settings).and_then(|(key, name)| (key == "processor_class").then_some(name));
+    match FAMILIES.iter().copied().find(is_named) {
+        Some(spec) if class.is_none() || takes_media(settings) => Ok(spec),
+        None if is_encoder(settings, class) => Ok(&ENCODER),
         None if takes_media(settings) => Err(unknown(settings, folder)),
-        None => Ok(&TEXT_ONLY),
+        _ => Ok(&TEXT_ONLY),
     }
 }
 
 pub(super) fn unknown(settings: &Settings, folder: &Folder) -> Error {
-    let describe = |spec: &Spec| format!("{} ({})", spec.name, spec.model_types.join(", "));
+    let describe = |spec: &&Spec| format!("{} ({})", spec.name, spec.model_types.join(", "));
     Error::UnknownFamily {
         folder: folder.path().into(),
         name: name(settings).map_or(
             "(no file gives a processor_class or model_type)".into(),
             |(_, name)| format!("{name:?}"),
         ),
-        known: FAMILIES.map(describe).join("; ")
-            + "; and any text-only model with a tokenizer.json",
+        known: Vec::from_iter(FAMILIES.iter().map(describe)).join("; ")
+            + "; image encoders such as CLIP and ViT; and any text-only model with a tokenizer.json",
     }
 }
 
@@ -43,6 +45,7 @@ fn name(settings: &Settings) -> Option<(&'static str, &str)> {
         processor,
         image,
         tokenizer,
+        ..
     } = settings;
     let classes = [processor, image, tokenizer, model].map(|section| (section, "processor_class"));
     (classes.into_iter().chain([(model, "model_type")]))
@@ -70,12 +73,9 @@ fn takes_media(settings: &Settings) -> bool {
         || model.is_empty() && name(settings).is_some()
 }
 
-pub(super) fn check_image_processor(image: &Section, spec: &Spec) -> Result<()> {
-    let known = spec.image_processors;
-    match image
-        .text(IMAGE_CLASS)?
-        .map(|class| class.trim_end_matches("Fast").trim_end_matches("Pil"))
-    {
+pub(super) fn check_image_processor(settings: &Settings, spec: &Spec) -> Result<()> {
+    let (image, known) = (&settings.image, spec.image_processors);
+    match settings.image_class()? {
         _ if known.is_empty() => Ok(()),
         None if image.is_empty() => {
             Err(image.refuse(IMAGE_CLASS, "is absent: the file is missing or empty"))

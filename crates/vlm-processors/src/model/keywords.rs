@@ -9,7 +9,7 @@ use text_encoder::Tokenizer;
 use crate::{
     error::Result,
     family::Spec,
-    settings::{Section, whole},
+    settings::{Section, Settings, whole},
 };
 
 /// Keywords of a tokenizer's call which, saved in its config, make transformers give other tensors.
@@ -73,6 +73,16 @@ fn always_pads(keywords: &Section) -> bool {
     keywords.get("padding").is_some_and(|on| on != false)
 }
 
+/// Keywords given to `from_pretrained` are saved with the tokenizer too, and transformers lets
+/// these override the image processor's own on every call. A `null` counts only for a switch.
+pub(super) fn apply_to_images(settings: &mut Settings, spec: &Spec) {
+    let tokenizer = settings.tokenizer.clone();
+    let saved = |key| Some((key, tokenizer.raw(key)?.clone()));
+    let counts = |(key, value): &(&str, Value)| !value.is_null() || key.starts_with("do_");
+    let keywords = spec.all_settings().filter_map(saved).filter(counts);
+    settings.take_keywords(tokenizer.path(), keywords.collect());
+}
+
 pub(super) fn check(tokenizer: &Section, spec: &Spec) -> Result<()> {
     let differs = |key: &str, usual: bool| tokenizer.get(key).is_some_and(|value| *value != usual);
     let input_names = tokenizer.get("model_input_names").and_then(Value::as_array);
@@ -81,17 +91,17 @@ pub(super) fn check(tokenizer: &Section, spec: &Spec) -> Result<()> {
         .map(|key| (key, differs(key, false)))
         .into_iter()
         .chain([
-            ("add_special_tokens", differs("add_special_tokens", true)),
+            (
+                "add_special_tokens",
+                differs("add_special_tokens", spec.calls.add_special_tokens),
+            ),
             (
                 "return_attention_mask",
                 differs("return_attention_mask", true),
             ),
             (
                 "return_mm_token_type_ids",
-                differs(
-                    "return_mm_token_type_ids",
-                    spec.token_types == Some("mm_token_type_ids"),
-                ),
+                differs("return_mm_token_type_ids", spec.token_types.is_some()),
             ),
             (
                 "padding",

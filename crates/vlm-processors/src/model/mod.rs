@@ -2,16 +2,20 @@
 
 mod identify;
 mod keywords;
+mod modality;
+mod overrides;
 pub(crate) mod templates;
 
 use std::{ops::Range, path::PathBuf, sync::Arc};
 
+use encoding_core::Side;
 use text_encoder::{Folder, Prompt, Tokenizer};
 
 use self::keywords::Saved;
+pub(crate) use self::modality::Modality;
 use crate::{
     error::{Error, Result},
-    family::{Kind, Spec, Vision},
+    family::{Kind, Spec},
     settings::{self, Settings},
 };
 
@@ -27,6 +31,7 @@ pub(crate) const FILES: [&str; 4] = [
 pub(crate) struct Model {
     pub folder: PathBuf,
     pub spec: &'static Spec,
+    /// An image encoder's has no token.
     pub tokenizer: Tokenizer,
     pub templates: templates::Sources,
     /// One for each kind of item that it takes.
@@ -34,47 +39,62 @@ pub(crate) struct Model {
     pub saved: Saved,
 }
 
-/// How a model takes one kind of item.
-#[derive(Debug)]
-pub(crate) struct Modality {
-    pub kind: Kind,
-    /// What the template writes for an item.
-    pub placeholder: String,
-    /// The token that is repeated for an item's features.
-    pub fill_token: String,
-    pub fill_id: u32,
-    pub vision: Vision,
-}
-
 impl Model {
     pub fn load(folder: &Folder) -> Result<Self> {
         let settings = Settings::read(folder)?;
-        Self::load_as(identify::family(&settings, folder)?, &settings, folder)
+        Self::load_as(identify::family(&settings, folder)?, settings, folder)
     }
 
-    pub fn load_as(spec: &'static Spec, settings: &Settings, folder: &Folder) -> Result<Self> {
-        identify::check_image_processor(&settings.image, spec)?;
-        keywords::check(&settings.tokenizer, spec)?;
-        let vision = spec.load.map(|load| load(settings)).transpose()?;
-        let tokenizer = match Tokenizer::from_folder(folder) {
-            Err(text_encoder::Error::NoVocabulary { .. }) if vision.is_none() => {
-                return Err(identify::unknown(settings, folder));
+    pub fn load_as(spec: &'static Spec, mut settings: Settings, folder: &Folder) -> Result<Self> {
+        identify::check_image_processor(&settings, spec)?;
+        settings.image.remove(spec.ignored_settings);
+        let (mut templates, mut saved) = (templates::Sources::new(), Saved::default());
+        let tokenizer = if spec.takes_text {
+            keywords::check(&settings.tokenizer, spec)?;
+            keywords::apply_to_images(&mut settings, spec);
+            let tokenizer = match Tokenizer::from_folder_with(folder, spec.added_tokens) {
+                Err(text_encoder::Error::NoVocabulary { .. }) if spec.load.is_none() => {
+                    return Err(identify::unknown(&settings, folder));
+                }
+                loaded => loaded?,
+            };
+            identify::check_tokens(&tokenizer, &settings.tokenizer, spec)?;
+            templates = templates::read(folder, &settings, spec)?;
+            if spec.load.is_some() {
+                saved = Saved::read(&settings.tokenizer, &tokenizer);
             }
-            loaded => loaded?,
+            settings.vocabulary.insert(tokenizer).clone()
+        } else {
+            no_vocabulary()?
         };
-        identify::check_tokens(&tokenizer, &settings.tokenizer, spec)?;
-        let images = vision.map(|vision| Modality::images(vision, spec, settings, &tokenizer));
+        let images = spec.load.map(|load| Modality::images(spec, load, settings));
         Ok(Self {
             folder: folder.path().into(),
             spec,
-            templates: templates::read(folder, settings, spec)?,
-            saved: match images {
-                Some(_) => Saved::read(&settings.tokenizer, &tokenizer),
-                None => Saved::default(),
-            },
-            modalities: images.into_iter().collect::<Result<_>>()?,
             tokenizer,
+            templates,
+            modalities: images.into_iter().collect::<Result<_>>()?,
+            saved,
         })
+    }
+
+    /// Refuses `what`, which is or has text, if this is an image encoder.
+    pub fn require_text(&self, what: impl Into<String>) -> Result<()> {
+        match self.spec.takes_text {
+            true => Ok(()),
+            false => Err(Error::request(
+                what,
+                "cannot go to this model, which takes images alone",
+            )),
+        }
+    }
+
+    /// Where a call of transformers' processor pads.
+    pub fn padding_side(&self) -> Side {
+        match self.tokenizer.given_padding_side() {
+            None if self.spec.calls.pad_left => Side::Left,
+            _ => self.tokenizer.padding_side(),
+        }
     }
 
     /// Whether transformers gives it a tokenizer, and not a processor.
@@ -109,28 +129,9 @@ impl Model {
     }
 }
 
-impl Modality {
-    fn images(
-        vision: Vision,
-        spec: &Spec,
-        settings: &Settings,
-        tokenizer: &Tokenizer,
-    ) -> Result<Arc<Self>> {
-        const KEY: &str = "image_token";
-        let named = tokenizer.named_token(KEY).or(settings.processor.text(KEY)?);
-        // Where the two differ, transformers' `image_token` is the one that is repeated.
-        let fill_token = named.or(vision.fill_token).unwrap_or(spec.image_token);
-        let placeholder = vision.fill_token.map_or(fill_token, |_| spec.image_token);
-        let missing = || {
-            let problem = format!("{fill_token} is not in the vocabulary");
-            settings.tokenizer.refuse(KEY, problem)
-        };
-        Ok(Arc::new(Self {
-            kind: Kind::Image,
-            placeholder: placeholder.into(),
-            fill_token: fill_token.into(),
-            fill_id: tokenizer.token_to_id(fill_token).ok_or_else(missing)?,
-            vision,
-        }))
-    }
+/// A tokenizer that refuses every text.
+fn no_vocabulary() -> Result<Tokenizer> {
+    let json = r#"{"model": {"type": "WordLevel", "vocab": {}, "unk_token": ""}}"#;
+    let files = [("tokenizer.json".into(), json.into())].into();
+    Ok(Tokenizer::from_folder(&Folder::in_memory("", files))?)
 }

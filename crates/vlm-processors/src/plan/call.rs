@@ -4,15 +4,17 @@ use encoding_core::Side;
 
 use super::{Plan, Row, layout::Arrangement, output::Selection};
 use crate::{
-    Processor, Request,
+    Part, Processor, Request,
     error::{Error, Result},
     reader::Images,
 };
 
-/// transformers' `padding`, where it is not `False`.
+/// transformers' `padding`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Padding {
-    /// `"do_not_pad"`.
+    /// `False`.
+    No,
+    /// `"do_not_pad"`, beside which a `max_length` does not ask for truncation.
     Off,
     /// `True` or `"longest"`.
     Longest,
@@ -23,7 +25,7 @@ pub enum Padding {
 /// The keywords as they were given, and what the tokenizer says where they are silent.
 #[derive(Clone, Copy, Debug)]
 pub struct Call {
-    /// `padding`.
+    /// `padding`, if it is given.
     pub padding: Option<Padding>,
     /// Whether `truncation` asks for any, if it is given.
     pub truncation: Option<bool>,
@@ -33,8 +35,8 @@ pub struct Call {
     pub model_max_length: Option<usize>,
     /// The tokenizer's `truncation_side`.
     pub truncation_side: Side,
-    /// `add_special_tokens`.
-    pub add_special_tokens: bool,
+    /// `add_special_tokens`, if it is given.
+    pub add_special_tokens: Option<bool>,
     /// Whether the rows must make one tensor, and not lists.
     pub return_tensors: bool,
     /// `return_attention_mask`.
@@ -51,7 +53,7 @@ impl Call {
         let mut options = processor.options().clone();
         options.labels |= self.return_assistant_tokens_mask;
         let labelling = processor.with_options(options)?;
-        let rows = labelling.rows(requests, self.add_special_tokens)?;
+        let rows = labelling.rows(requests, self.frames(processor))?;
         self.arrange(&labelling, rows, processor.options().labels)
     }
 
@@ -62,7 +64,7 @@ impl Call {
         prompts: &[&str],
         images: &Images,
     ) -> Result<Plan> {
-        let rows = Row::of_prompts(processor, prompts, &images.groups, self.add_special_tokens)?;
+        let rows = Row::of_prompts(processor, prompts, &images.groups, self.frames(processor))?;
         self.arrange(processor, rows, false)
     }
 
@@ -73,6 +75,10 @@ impl Call {
             groups if images.is_nested => groups.iter().map(Vec::len).collect(),
             groups => vec![groups.len()],
         };
+        if !processor.model.spec.takes_text {
+            let parts = images.groups.iter().flatten().cloned().map(Part::Image);
+            return processor.plan(&[Request::user(parts)]);
+        }
         let prompt = |count| processor.image_token().repeat(count);
         let prompts: Vec<_> = counts.into_iter().map(prompt).collect();
         let prompts: Vec<_> = prompts.iter().map(String::as_str).collect();
@@ -82,17 +88,32 @@ impl Call {
         Ok(plan)
     }
 
+    /// Whether transformers' processor for this model gives torch tensors unasked.
+    pub fn returns_torch(processor: &Processor) -> bool {
+        processor.model.spec.calls.return_torch
+    }
+
+    fn frames(&self, processor: &Processor) -> bool {
+        (self.add_special_tokens).unwrap_or(processor.model.spec.calls.add_special_tokens)
+    }
+
     fn arrange(&self, processor: &Processor, mut rows: Vec<Row>, labels: bool) -> Result<Plan> {
         if self.return_mm_token_type_ids == Some(true) && processor.model.spec.token_types.is_none()
         {
             return Err(Error::Option {
                 name: "return_mm_token_type_ids",
-                problem: "applies only to Qwen2-VL and later".into(),
+                problem: "applies only to models that take such a tensor".into(),
             });
         }
+        let usual = if processor.model.spec.calls.pad {
+            Padding::Longest
+        } else {
+            Padding::No
+        };
+        let padding = self.padding.unwrap_or(usual);
         // A `max_length` that is not for padding is for truncation.
         let truncates =
-            (self.truncation).unwrap_or(self.max_length.is_some() && self.padding.is_none());
+            (self.truncation).unwrap_or(self.max_length.is_some() && padding == Padding::No);
         let (max_length, count) = (self.max_length.or(self.model_max_length), rows.len());
         if let Some(max_length) = max_length.filter(|_| truncates) {
             for (index, row) in rows.iter_mut().enumerate() {
@@ -100,10 +121,10 @@ impl Call {
                 cut.map_err(|error| error.in_batch(index, count))?;
             }
         }
-        let arrangement = match self.padding {
-            Some(Padding::Longest) => Arrangement::Padded,
-            Some(Padding::MaxLength) => Arrangement::AtLeast(max_length),
-            Some(Padding::Off) | None => Arrangement::AtLeast(None),
+        let arrangement = match padding {
+            Padding::Longest => Arrangement::Padded,
+            Padding::MaxLength => Arrangement::AtLeast(max_length),
+            Padding::No | Padding::Off => Arrangement::AtLeast(None),
         };
         let selection = Selection {
             attention_mask: self.return_attention_mask,

@@ -48,8 +48,12 @@ impl Draft {
         pictures: &[Picture],
         wanted: Wanted,
     ) -> Result<Self> {
-        let plan = |picture| Item::image(processor, picture, pictures.len());
-        let items = pictures.iter().map(plan).collect::<Result<_>>()?;
+        let plan = |(place, picture)| Item::image(processor, picture, place, pictures.len());
+        let items = pictures
+            .iter()
+            .enumerate()
+            .map(plan)
+            .collect::<Result<_>>()?;
         let targets = wanted.labels.then(|| chat.targets()).transpose()?;
         let targets = targets.map(|targets| {
             chat.notices.extend(targets.notices);
@@ -104,7 +108,7 @@ impl Draft {
 
         // A fill token that belongs to no item would take another's features.
         let modalities = &processor.model.modalities;
-        let is_fill = |id: &&u32| modalities.iter().any(|it| it.fill_id == **id);
+        let is_fill = |id: &&u32| modalities.iter().any(|it| it.fill_id == Some(**id));
         let runs: usize = items.iter().map(|item| item.recipe.fills().count()).sum();
         match ids.iter().filter(is_fill).count() {
             fills if fills != runs => Err(mismatch((items.len() + fills).saturating_sub(runs))),

@@ -24,12 +24,13 @@ impl PlannedImage {
 
     /// The size that it is resized to, before any padding or cropping.
     pub fn resized(&self) -> Size {
-        self.0.recipe.main_view().resized
+        self.0.recipe.main().view.resized
     }
 
-    /// The columns and rows of tiles, not counting an overview; for Qwen2-VL and later, of tokens.
+    /// The columns and rows of tiles, not counting an overview; for an image without tiles that
+    /// has a token for each square of it, of tokens.
     pub fn grid(&self) -> Size {
-        self.0.recipe.grid()
+        self.0.recipe.main().grid()
     }
 
     /// Its entries in `pixel_values`: tiles, any overview included, or patches.

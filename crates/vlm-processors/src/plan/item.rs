@@ -36,7 +36,7 @@ pub(super) fn open<'a>(
     parts: impl Iterator<Item = &'a ImagePart>,
 ) -> Result<Vec<Picture>> {
     let open = |(index, part): (usize, &ImagePart)| {
-        if let Some((name, problem)) = part.pixels.fault(processor.model.spec.takes_pixel_range) {
+        if let Some((name, problem)) = part.pixels.fault(processor.model.spec.takes_pixel_range()) {
             let at = format!("{name} of image [{index}]");
             return Err(Error::request(at, problem));
         }
@@ -46,17 +46,20 @@ pub(super) fn open<'a>(
 }
 
 impl Item {
+    /// The image at `place` among those of its chat.
     pub(super) fn image(
         processor: &Processor,
         picture: &Picture,
+        place: usize,
         images_in_chat: usize,
     ) -> Result<Self> {
-        let modality = (processor.model.modality(Kind::Image))
+        let modality = (processor.images.as_ref())
             .ok_or_else(|| Error::request(&picture.name, Kind::Image.not_taken()))?;
         let subject = Subject {
             size: picture.size,
             pixels: picture.pixels.or(processor.options().pixels),
             images_in_chat,
+            place,
             profile: processor.profile(),
         };
         let recipe = match picture.size.area() {
@@ -100,9 +103,10 @@ impl Item {
                 Run::Text(markers) => markers,
             })
             .collect();
-        let unrepeated = match text == modality.fill_token {
-            true => 1,
-            false => (processor.tokenizer())
+        let unrepeated = match text.as_str() {
+            "" => 0,
+            alone if alone == modality.fill_token => 1,
+            _ => (processor.tokenizer())
                 .prompt_ids(&Prompt::trusted(&text), false)?
                 .len(),
         };

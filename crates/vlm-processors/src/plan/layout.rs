@@ -40,7 +40,7 @@ impl Layout {
         Self {
             is_packed: arrangement == Arrangement::Packed,
             lengths: rows.iter().map(|row| row.len().max(width)).collect(),
-            side: (options.padding_side).unwrap_or(processor.tokenizer().padding_side()),
+            side: processor.padding_side(),
         }
     }
 

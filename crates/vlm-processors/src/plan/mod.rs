@@ -29,8 +29,9 @@ use self::{
     output::Selection,
 };
 use crate::{
-    ImagePart, Processor, Request,
+    ImagePart, ImageSource, Processor, Request,
     error::{Error, Result},
+    reader::Images,
 };
 
 /// A batch before its pixels. [`Plan::encode`] then writes exactly what is planned here.
@@ -45,7 +46,11 @@ pub struct Plan {
 impl Processor {
     /// Everything about the tensors for `requests` but the pixels, from the images' headers alone.
     pub fn plan(&self, requests: &[Request]) -> Result<Plan> {
-        Plan::usual(self, self.rows(requests, true)?, Arrangement::Padded)
+        Plan::usual(
+            self,
+            self.rows(requests, self.model.spec.calls.add_special_tokens)?,
+            Arrangement::Padded,
+        )
     }
 
     /// Plans finished prompts, in which every special token counts.
@@ -60,6 +65,16 @@ impl Processor {
     ) -> Result<Plan> {
         let rows = Row::of_prompts(self, prompts, images, add_special_tokens)?;
         Plan::usual(self, rows, Arrangement::Padded)
+    }
+
+    /// Plans images without text, as an image encoder takes them. The plan has no tensor of tokens.
+    ///
+    /// A model of chats takes them as the images of one chat.
+    pub fn plan_images(&self, images: impl IntoIterator<Item: Into<ImageSource>>) -> Result<Plan> {
+        let group = Vec::from_iter(images.into_iter().map(ImagePart::new));
+        let groups = Vec::from_iter((!group.is_empty()).then_some(group));
+        let is_nested = true;
+        Call::plan_images(self, &Images { groups, is_nested })
     }
 
     fn rows(&self, requests: &[Request], add_special_tokens: bool) -> Result<Vec<Row>> {
@@ -97,7 +112,7 @@ impl Plan {
         let layout = Layout::new(processor, &rows, arrangement);
         let plan = Self {
             processor: processor.clone(),
-            outputs: output::list(processor, &rows, &layout, selection),
+            outputs: output::list(processor, &rows, &layout, selection)?,
             rows,
             layout,
         };

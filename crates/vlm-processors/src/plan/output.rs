@@ -6,7 +6,11 @@ use encoding_core::{
 };
 
 use super::{Row, layout::Layout, stack::Stack};
-use crate::{Processor, family::Positions};
+use crate::{
+    Processor,
+    error::Result,
+    family::{Companion, Positions},
+};
 
 /// The label that PyTorch's cross-entropy loss passes over.
 const IGNORED: i64 = -100;
@@ -25,8 +29,7 @@ pub struct Output {
 pub(crate) enum Content {
     PerToken(PerToken),
     Pixels(Stack),
-    /// 1 for each pixel of the stack that is not padding.
-    PixelMask(Stack),
+    Companion(Companion, Stack),
     /// Values that the plan has already.
     Known(Tensor),
 }
@@ -111,6 +114,20 @@ impl Output {
         }
     }
 
+    fn companion(name: &'static str, what: Companion, stack: &Stack) -> Self {
+        let (dtype, shape, padding) = match (what, &stack.shape()[..]) {
+            (Companion::PixelMask, &[ref tiles @ .., _, height, width]) => {
+                (Dtype::I64, [tiles, &[height, width]].concat(), 0)
+            }
+            (Companion::PatchPositions, shape) => (Dtype::I64, [&shape[..2], &[2]].concat(), -1),
+            (_, shape) => (Dtype::I32, shape[..2].into(), 0),
+        };
+        Self {
+            padding,
+            ..Self::new(name, dtype, shape, Content::Companion(what, stack.clone()))
+        }
+    }
+
     fn known(name: &'static str, values: impl Into<Tensor>) -> Self {
         let tensor = values.into();
         Self::new(
@@ -128,38 +145,33 @@ pub(super) fn list(
     rows: &[Row],
     layout: &Layout,
     selection: Selection,
-) -> Vec<Output> {
-    let mut outputs = of_tokens(processor, rows, layout, selection);
-    for modality in &processor.model.modalities {
-        let Some(stack) = Stack::new(modality, rows, layout.is_packed) else {
+) -> Result<Vec<Output>> {
+    let mut outputs = match processor.model.spec.takes_text {
+        true => of_tokens(processor, rows, layout, selection),
+        false => Vec::new(),
+    };
+    for kind in processor.model.modalities.iter().map(|it| it.kind) {
+        let Some(stack) = Stack::new(processor, kind, rows, layout.is_packed)? else {
             continue;
         };
-        let (vision, shape) = (&modality.vision, stack.shape());
-        let mask = vision.mask.map(|name| {
-            let mut without_channels = shape.clone();
-            without_channels.remove(shape.len() - 3);
-            Output::new(
-                name,
-                Dtype::I64,
-                without_channels,
-                Content::PixelMask(stack.clone()),
-            )
-        });
-        let dtype = processor.pixel_type(vision).dtype();
-        outputs.push(Output::new(
-            vision.tensor,
-            dtype,
-            shape,
-            Content::Pixels(stack),
-        ));
-        outputs.extend(mask);
+        let vision = &stack.modality.vision;
+        let (dtype, pixels) = (
+            processor.pixel_type(vision).dtype(),
+            Content::Pixels(stack.clone()),
+        );
+        outputs.push(Output::new(vision.tensor, dtype, stack.shape(), pixels));
+        outputs.extend(
+            vision
+                .companion
+                .map(|(name, what)| Output::companion(name, what, &stack)),
+        );
 
-        let items = rows.iter().flat_map(|row| row.items_of(modality.kind));
+        let items = rows.iter().flat_map(|row| row.items_of(kind));
         let items: Vec<_> = items.map(|item| (&item.subject, &item.recipe)).collect();
         let tables = vision.family.tables(&items).into_iter();
         outputs.extend(tables.map(|(name, values)| Output::known(name, values)));
     }
-    outputs
+    Ok(outputs)
 }
 
 fn of_tokens(

@@ -30,6 +30,6 @@ pub(super) fn grid_delta(row: &Row) -> i64 {
 }
 
 fn sides(item: &Item) -> (i64, i64) {
-    let grid = item.recipe.grid();
+    let grid = item.recipe.main().grid();
     (grid.width.into(), grid.height.into())
 }

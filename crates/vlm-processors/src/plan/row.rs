@@ -68,6 +68,11 @@ impl Row {
         request: &Request,
         add_special_tokens: bool,
     ) -> Result<Self> {
+        let own = processor.for_request(request)?;
+        let processor = own.as_ref().unwrap_or(processor);
+        if !processor.model.spec.takes_text {
+            return Self::without_text(processor, request);
+        }
         let chat = Chat::new(processor, request)?;
         let pictures = item::open(processor, request.images())?;
         let wanted = Wanted {
@@ -79,6 +84,33 @@ impl Row {
         Self::expand(draft, processor)
     }
 
+    /// An image encoder's row, which has no token.
+    fn without_text(processor: &Processor, request: &Request) -> Result<Self> {
+        let (mut messages, count) = (request.messages.iter(), request.images().count());
+        if let Some(index) = messages.position(|it| it.texts().any(|text| !text.is_empty())) {
+            processor
+                .model
+                .require_text(format!("the text of messages[{index}]"))?;
+        } else if count == 0 {
+            return Err(Error::request("the request", "has no image"));
+        }
+        processor.options().limits.check_request(count, 0)?;
+        let pictures = item::open(processor, request.images())?;
+        let plan =
+            |(place, picture)| Item::image(processor, picture, place, count).map(PlannedImage);
+        Ok(Self {
+            ids: Vec::new(),
+            learnt: Vec::new(),
+            images: pictures
+                .iter()
+                .enumerate()
+                .map(plan)
+                .collect::<Result<_>>()?,
+            notices: request.detail_notices().collect(),
+            is_framed: false,
+        })
+    }
+
     pub(super) fn of_prompts(
         processor: &Processor,
         prompts: &[&str],
@@ -86,6 +118,7 @@ impl Row {
         add_special_tokens: bool,
     ) -> Result<Vec<Self>> {
         let (model, options) = (&processor.model, processor.options());
+        model.require_text("a prompt")?;
         if options.labels {
             return Err(Error::Option {
                 name: "labels",
@@ -122,8 +155,11 @@ impl Row {
         let pictures = item::open(processor, groups.iter().flatten())?;
         let mut pictures = pictures.iter().zip(group_sizes);
         let mut row = |script: Script| {
-            let own = pictures.by_ref().take(script.placeholders.len());
-            let items = own.map(|(picture, group)| Item::image(processor, picture, group));
+            let own = pictures
+                .by_ref()
+                .take(script.placeholders.len())
+                .enumerate();
+            let items = own.map(|(place, (it, group))| Item::image(processor, it, place, group));
             let draft = Draft::new(processor, script, items.collect::<Result<_>>()?, Vec::new())?;
             Self::expand(draft.within_budget(processor, None)?, processor)
         };
@@ -141,7 +177,8 @@ impl Row {
         let mut learnt = reserve(if options.labels { len as usize } else { 0 })?;
         let mut done = 0;
         for item in &mut draft.items {
-            let (fill, mut first) = (item.modality.fill_id, None);
+            let fill = item.modality.fill_id.expect("a model of text has one");
+            let mut first = None;
             for count in item.recipe.fills() {
                 let text = done..done
                     + draft.ids[done..]

@@ -2,54 +2,110 @@
 
 use std::{ops::Range, sync::Arc};
 
+use pixel_ops::{Layout, Size, View};
+
 use super::{Row, item::Item};
-use crate::{family::Stacking, model::Modality};
+use crate::{
+    Processor,
+    error::{Error, Result},
+    family::{Kind, PatchForm, Stacking},
+    model::Modality,
+    recipe::{cells, values},
+};
 
 /// Counts are `u64` and saturate, so that an absurd plan can be measured and then refused.
 #[derive(Clone, Debug)]
 pub(crate) struct Stack {
+    /// That of the first item. The others have one that gives the same kind of tensor.
     pub modality: Arc<Modality>,
     shape: Vec<u64>,
-    /// The values of each item. Those in no range are padding.
+    /// The place of each piece of each item in a [lane](Self::lanes). What is in none is padding.
     places: Vec<Range<u64>>,
 }
 
 impl Stack {
     /// `None` if the rows have no item of this kind.
-    pub fn new(modality: &Arc<Modality>, rows: &[Row], packed: bool) -> Option<Self> {
-        let (kind, stacking) = (modality.kind, modality.vision.stacking);
+    pub fn new(
+        processor: &Processor,
+        kind: Kind,
+        rows: &[Row],
+        packed: bool,
+    ) -> Result<Option<Self>> {
         let all = || rows.iter().flat_map(|row| row.items_of(kind));
-        let cell_shape = all().next()?.recipe.cell_shape();
-        let groups: Vec<Vec<&Item>> = match stacking {
-            Stacking::ByImage => all().map(|item| vec![item]).collect(),
+        let Some(first) = all().next() else {
+            return Ok(None);
+        };
+        let form = Form::of(processor, first);
+        if let Some(other) = all().find(|item| Form::of(processor, item) != form) {
+            let problem = format!(
+                "and {} do not make one tensor: the settings give them {} and {form}",
+                first.picture.name,
+                Form::of(processor, other)
+            );
+            return Err(Error::request(&other.picture.name, problem));
+        }
+        let pieces = |item: &Item| Vec::from_iter(item.recipe.pieces().map(|(view, _)| view));
+        let together = |items: &mut dyn Iterator<Item = &Item>| items.flat_map(pieces).collect();
+        let groups: Vec<Vec<View>> = match form.stacking {
+            Stacking::ByImage => all().map(pieces).collect(),
+            Stacking::ByPiece | Stacking::TopLeft => {
+                all().flat_map(pieces).map(|it| vec![it]).collect()
+            }
             Stacking::ByRow if !packed => rows
                 .iter()
-                .map(|row| row.items_of(kind).collect())
+                .map(|row| together(&mut row.items_of(kind)))
                 .collect(),
-            _ => vec![all().collect()],
+            _ => vec![together(&mut all())],
         };
-        let cells = |group: &Vec<&Item>| {
-            let cells = group.iter().map(|item| item.recipe.cells());
-            cells.fold(0, u64::saturating_add)
+        let count = |group: &Vec<View>| {
+            group
+                .iter()
+                .map(|view| cells(view).area())
+                .fold(0, u64::saturating_add)
         };
-        let most = groups.iter().map(cells).max()?;
-        let stride = cell_shape.iter().copied().fold(most, u64::saturating_mul);
+        let rooms = all().map(|item| item.recipe.room);
+        let most = groups.iter().map(count).chain(rooms).fold(0, u64::max);
+        let longest =
+            |side: fn(&View) -> u32| groups.iter().flatten().map(side).fold(0, u32::max).into();
 
-        let mut places = Vec::new();
+        let outer = groups.len() as u64;
+        let shape = match (form.stacking, &form.cell[..]) {
+            (Stacking::Flat, cell) => [&[most], cell].concat(),
+            (Stacking::TopLeft, _) => vec![
+                outer,
+                3,
+                longest(|it| it.canvas.height),
+                longest(|it| it.canvas.width),
+            ],
+            (Stacking::SideBySide, &[channels, height, width]) => {
+                vec![1, channels, height, most.saturating_mul(width)]
+            }
+            (_, cell) => [&[outer, most], cell].concat(),
+        };
+        let mut stack = Self {
+            modality: first.modality.clone(),
+            shape,
+            places: Vec::new(),
+        };
+        stack.place(&groups);
+        Ok(Some(stack))
+    }
+
+    /// Gives each group an equal share of the tensor, in which its pieces follow one another.
+    fn place(&mut self, groups: &[Vec<View>]) {
+        let len = self.shape.iter().copied().fold(1, u64::saturating_mul);
+        let (share, lanes) = (len / groups.len() as u64, self.lanes() as u64);
         for (group, number) in groups.iter().zip(0..) {
-            let mut at = stride.saturating_mul(number);
-            for item in group {
-                let end = at.saturating_add(item.recipe.values());
-                places.push(at..end);
+            let mut at = share.saturating_mul(number);
+            for view in group {
+                let end = at.saturating_add(match self.modality.vision.stacking {
+                    Stacking::TopLeft => share,
+                    _ => values(view) / lanes,
+                });
+                self.places.push(at..end);
                 at = end;
             }
         }
-        let outer = (stacking != Stacking::Flat).then_some(groups.len() as u64);
-        Some(Self {
-            modality: modality.clone(),
-            shape: outer.into_iter().chain([most]).chain(cell_shape).collect(),
-            places,
-        })
     }
 
     pub fn shape(&self) -> Vec<usize> {
@@ -57,9 +113,58 @@ impl Stack {
         self.shape.iter().map(side).collect()
     }
 
+    /// The number of equal parts of the tensor, in each of which every piece has the same place.
+    /// There is one, unless the pieces lie side by side.
+    pub fn lanes(&self) -> usize {
+        match self.modality.vision.stacking {
+            Stacking::SideBySide => (self.shape[1] * self.shape[2]) as usize,
+            _ => 1,
+        }
+    }
+
     pub fn places(&self) -> impl Iterator<Item = Range<usize>> {
         self.places
             .iter()
             .map(|place| place.start as usize..place.end as usize)
+    }
+}
+
+/// What the items of a stack must have in common, whatever settings their requests gave.
+#[derive(PartialEq)]
+struct Form {
+    stacking: Stacking,
+    /// The shape of a tile or a patch.
+    cell: Vec<u64>,
+    pixel_type: crate::PixelType,
+    companion: Option<&'static str>,
+}
+
+impl Form {
+    fn of(processor: &Processor, item: &Item) -> Self {
+        let vision = &item.modality.vision;
+        let cell = match (item.recipe.main().view.layout, vision.patch_form) {
+            _ if vision.stacking == Stacking::TopLeft => Vec::new(),
+            (Layout::Tiles { tile }, _) => vec![3, tile.height.into(), tile.width.into()],
+            (Layout::Patches { patch, frames, .. }, PatchForm::Planes) => {
+                [3 * frames, patch, patch].map(u64::from).into()
+            }
+            (Layout::Patches { patch, frames, .. }, _) => {
+                vec![3 * u64::from(frames) * Size::square(patch).area()]
+            }
+        };
+        Self {
+            stacking: vision.stacking,
+            cell,
+            pixel_type: processor.pixel_type(vision),
+            companion: vision.companion.map(|(name, _)| name),
+        }
+    }
+}
+
+impl std::fmt::Display for Form {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {:?}", self.pixel_type, self.cell)?;
+        self.companion
+            .map_or(Ok(()), |name| write!(f, " with {name}"))
     }
 }

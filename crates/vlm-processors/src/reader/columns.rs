@@ -1,6 +1,6 @@
 //! The keys of a request, which are the columns of a row.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{
     images::Images,
@@ -44,12 +44,9 @@ pub(super) fn request<V: Input>(row: V, roles: Roles) -> Result<Request> {
         add_generation_prompt: row.flag("add_generation_prompt")?,
         continue_final_message: row.flag("continue_final_message")?.unwrap_or(false),
         tools: row.take("tools")?.map(tools).transpose()?.flatten(),
-        chat_template_kwargs: Default::default(),
+        chat_template_kwargs: keywords(row.take("chat_template_kwargs")?)?,
+        mm_processor_kwargs: keywords(row.filled("mm_processor_kwargs")?)?,
     };
-    if let Some(variables) = row.take("chat_template_kwargs")? {
-        request.chat_template_kwargs =
-            variables.read("an object", |json| json.as_object().cloned())?;
-    }
     if let Some(documents) = row.take("documents")? {
         let documents = Value::from(documents.objects()?);
         (request.chat_template_kwargs).insert("documents".into(), documents);
@@ -70,6 +67,11 @@ pub(super) fn request<V: Input>(row: V, roles: Roles) -> Result<Request> {
 /// Whether an object with these keys is a row, and not a message of a bare list.
 pub fn is_row(has: impl Fn(&str) -> bool) -> bool {
     TURNS.into_iter().any(&has) || !["role", "from", "content"].into_iter().any(has)
+}
+
+fn keywords<V: Input>(field: Option<Field<V>>) -> Result<Map<String, Value>> {
+    let read = |field: Field<V>| field.read("an object", |json| json.as_object().cloned());
+    field.map_or(Ok(Map::new()), read)
 }
 
 fn beside(first: &str) -> String {

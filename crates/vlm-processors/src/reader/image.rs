@@ -35,33 +35,48 @@ pub(super) fn part<V: Input>(part: &mut Object<V>, number: usize) -> Result<Imag
         min: bound("min_pixels")?,
         max: bound("max_pixels")?,
     };
+    let mut image = located(part, number)?;
+    image.is_low_detail |= is_low_detail(part)?;
+    Ok(ImagePart { pixels, ..image })
+}
+
+fn is_low_detail<V: Input>(object: &mut Object<V>) -> Result<bool> {
+    let detail = object.take("detail")?.map(|field| field.node);
+    Ok(matches!(detail, Some(Node::Text(level)) if level == "low"))
+}
+
+fn located<V: Input>(part: &mut Object<V>, number: usize) -> Result<ImagePart> {
     // Hugging Face `datasets` keeps an image's bytes beside the name that its file once had.
     let is_named = KEYS.iter().any(|key| part.has(key));
     if let Some(bytes) = part.filled("bytes")? {
         let may_be_a_size = is_named && matches!(bytes.node, Node::Other(_));
         match source(bytes, true, number) {
             Err(_) if may_be_a_size => {}
-            source => return source.map(|source| ImagePart { source, pixels }),
+            source => return source.map(ImagePart::new),
         }
     }
     let second = |first: &str| format!("is a second picture beside {first}");
-    let source = match part.one_of(&KEYS, second)? {
-        Some((key, field)) => either(key, field, number)?,
+    match part.one_of(&KEYS, second)? {
+        Some((key, field)) => either(key, field, number),
         // Beside one of the usual keys, these two are a dataset's notes.
         None => match part.one_of(&["source", "value"], second)? {
-            Some(("source", note)) if matches!(note.node, Node::Text(_)) => ImageSource::Absent,
-            Some((key, field)) => either(key, field, number)?,
-            None => ImageSource::Absent,
+            Some((key, field)) if key != "source" || !matches!(field.node, Node::Text(_)) => {
+                either(key, field, number)
+            }
+            _ => Ok(ImagePart::new(ImageSource::Absent)),
         },
-    };
-    Ok(ImagePart { source, pixels })
+    }
 }
 
-fn either<V: Input>(key: &str, field: Field<V>, number: usize) -> Result<ImageSource> {
-    match field.node {
-        Node::Object(_) => nested(key, field.object()?, number),
-        _ => source(field, key == "base64", number),
-    }
+fn either<V: Input>(key: &str, field: Field<V>, number: usize) -> Result<ImagePart> {
+    let Node::Object(_) = field.node else {
+        return source(field, key == "base64", number).map(ImagePart::new);
+    };
+    let mut object = field.object()?;
+    Ok(ImagePart {
+        is_low_detail: is_low_detail(&mut object)?,
+        ..ImagePart::new(nested(key, object, number)?)
+    })
 }
 
 /// OpenAI's `image_url`, Anthropic's `source`, or an image of Hugging Face `datasets`.

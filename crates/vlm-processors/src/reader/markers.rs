@@ -26,6 +26,7 @@ pub(super) fn place(request: &mut Request, images: Vec<ImagePart>) -> Result<()>
         let places = request.images_mut().filter(|part| is_place(part));
         for (place, image) in places.zip(images) {
             (place.source, place.pixels) = (image.source, place.pixels.or(image.pixels));
+            place.is_low_detail |= image.is_low_detail;
         }
         return Ok(());
     }

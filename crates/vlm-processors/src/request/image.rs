@@ -24,6 +24,8 @@ pub struct ImagePart {
     pub source: ImageSource,
     /// Its own bounds, which replace the processor's.
     pub pixels: PixelRange,
+    /// Whether it came with OpenAI's `detail: "low"`.
+    pub(crate) is_low_detail: bool,
 }
 
 impl ImagePart {
@@ -32,6 +34,7 @@ impl ImagePart {
         Self {
             source: source.into(),
             pixels: PixelRange::default(),
+            is_low_detail: false,
         }
     }
 }
@@ -52,6 +55,9 @@ pub enum ImageSource {
     Size(Size),
     /// Nowhere, which is enough to render the prompt.
     Absent,
+    /// Upright pixels of the `image` crate, taken as a PNG file of them would be.
+    #[cfg(feature = "image")]
+    Dynamic(Arc<::image::DynamicImage>),
 }
 
 impl From<PathBuf> for ImageSource {
@@ -125,7 +131,9 @@ impl Picture {
     /// Brings a file into memory, and decodes nothing yet.
     pub fn read<'a>(&'a self, options: &'a Options) -> Result<Contents<'a>, ImageError> {
         let data = match &self.source {
-            ImageSource::Decoded(image) => Data::Decoded(image),
+            ImageSource::Decoded(image) => Data::Decoded(image.view()),
+            #[cfg(feature = "image")]
+            ImageSource::Dynamic(it) => Data::Decoded(super::dynamic::pixels(it, options.alpha)?),
             ImageSource::Encoded(bytes) => Data::Encoded(Cow::Borrowed(bytes)),
             ImageSource::File(path) => {
                 // One byte over the limit is enough for the decoder to refuse a file that grew.
@@ -164,7 +172,7 @@ pub(crate) struct Contents<'a> {
 
 enum Data<'a> {
     Encoded(Cow<'a, [u8]>),
-    Decoded(&'a Image<'static>),
+    Decoded(Image<'a>),
 }
 
 impl Contents<'_> {
@@ -172,7 +180,7 @@ impl Contents<'_> {
         let Options { alpha, limits, .. } = self.options;
         let source = match &self.data {
             Data::Encoded(bytes) => Source::open(bytes, *alpha, &limits.image)?,
-            Data::Decoded(image) => Source::from(*image),
+            Data::Decoded(image) => Source::from(image),
         };
         match (self.planned, source.size()) {
             (planned, found) if found == planned => Ok(source),
@@ -202,6 +210,8 @@ fn locate(
         }
         ImageSource::Encoded(bytes) => pixel_ops::probe(bytes, limits)?.size,
         ImageSource::Decoded(image) => image.size(),
+        #[cfg(feature = "image")]
+        ImageSource::Dynamic(image) => super::dynamic::size(image)?,
         ImageSource::Size(size) => *size,
         ImageSource::Absent => return Err(ImageError::NoPixels),
     };

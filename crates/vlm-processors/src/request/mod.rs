@@ -1,5 +1,7 @@
 //! A chat, as a caller hands it in.
 
+#[cfg(feature = "image")]
+mod dynamic;
 mod image;
 mod media;
 
@@ -10,6 +12,7 @@ pub use self::{
     image::{ImagePart, ImageSource},
     media::{LocalMedia, Media, MediaSource},
 };
+use crate::Notice;
 
 /// One chat, which becomes one row of a batch.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +29,9 @@ pub struct Request {
     pub tools: Option<Vec<Value>>,
     /// Further variables for the template, such as `enable_thinking`.
     pub chat_template_kwargs: Map<String, Value>,
+    /// Image settings for this request, named as in the model's config, such as `max_soft_tokens`.
+    /// Each is obeyed or refused by name.
+    pub mm_processor_kwargs: Map<String, Value>,
 }
 
 /// One turn of a chat.
@@ -80,6 +86,13 @@ impl Request {
     /// The images in order.
     pub fn images(&self) -> impl Iterator<Item = &ImagePart> {
         self.messages.iter().flat_map(Message::images)
+    }
+
+    /// A notice for each message that asks for an image in low detail.
+    pub(crate) fn detail_notices(&self) -> impl Iterator<Item = Notice> {
+        let messages = self.messages.iter().enumerate();
+        let asking = messages.filter(|(_, it)| it.images().any(|image| image.is_low_detail));
+        asking.map(|(message, _)| Notice::DetailIgnored { message })
     }
 
     /// Each image's message, and its place among that message's parts.
@@ -189,7 +202,8 @@ impl Part {
     }
 
     /// A picture: a [`Path`](std::path::Path), the bytes of a file, an [`Image`](pixel_ops::Image),
-    /// or for planning alone a [`Size`](pixel_ops::Size).
+    /// or for planning alone a [`Size`](pixel_ops::Size). With the feature `image`, also that
+    /// crate's `DynamicImage` or `RgbImage`.
     pub fn image(source: impl Into<ImageSource>) -> Self {
         Self::Image(ImagePart::new(source))
     }

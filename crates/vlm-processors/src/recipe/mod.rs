@@ -1,7 +1,10 @@
 //! What a family makes of one picture, said as data for the shared steps to carry out.
 
-use pixel_ops::{Layout, Profile, Size, View};
+mod shot;
 
+use pixel_ops::{Crop, Profile, Size, View};
+
+pub(crate) use self::shot::{Shot, cells, one_tile, tiles, values};
 use crate::geometry::{Frame, Rect};
 
 /// A change to the whole picture before its views are taken, rounded to 8 bits like any other.
@@ -35,39 +38,58 @@ pub(crate) enum Run {
     Text(String),
 }
 
+impl Run {
+    pub fn text(markers: impl Into<String>) -> Self {
+        Self::Text(markers.into())
+    }
+
+    /// So many fill tokens between two markers.
+    pub fn between(before: impl Into<String>, count: u64, after: impl Into<String>) -> [Self; 3] {
+        [Self::text(before), Self::Fill(count), Self::text(after)]
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Recipe {
     pub steps: Vec<Step>,
     /// What is written to `pixel_values`, in order.
-    pub views: Vec<View>,
+    pub shots: Vec<Shot>,
     pub tokens: Vec<Run>,
     /// The size that `image_sizes` tells the model, if not the picture's own.
     pub declared: Option<Size>,
+    /// The number of patches that each piece is padded to, where pieces are padded.
+    pub room: u64,
 }
 
 impl Recipe {
-    /// `views` of the picture as it is, for so many image tokens.
-    pub fn new(views: impl Into<Vec<View>>, tokens: u64) -> Self {
+    /// `shots` of the picture as it is, for so many image tokens.
+    pub fn new(shots: impl IntoIterator<Item: Into<Shot>>, tokens: u64) -> Self {
+        Self::marked(shots, [Run::Fill(tokens)])
+    }
+
+    /// The same, with markers among its tokens.
+    pub fn marked(
+        shots: impl IntoIterator<Item: Into<Shot>>,
+        tokens: impl IntoIterator<Item = Run>,
+    ) -> Self {
         Self {
             steps: Vec::new(),
-            views: views.into(),
-            tokens: vec![Run::Fill(tokens)],
+            shots: shots.into_iter().map(Into::into).collect(),
+            tokens: tokens.into_iter().collect(),
             declared: None,
+            room: 0,
         }
     }
 
-    /// The view that shows most detail: the tiles rather than the overview.
-    pub fn main_view(&self) -> &View {
-        self.views
-            .iter()
-            .max_by_key(|view| view.canvas.area())
-            .expect("a recipe has a view")
+    /// The shot that shows the whole picture in most detail: the tiles rather than the overview.
+    pub fn main(&self) -> &Shot {
+        let whole = self.shots.iter().filter(|shot| shot.crop.is_none());
+        (whole.max_by_key(|shot| shot.view.canvas.area())).expect("a recipe shows its picture")
     }
 
-    /// The columns and rows of the main view's tiles or tokens.
-    pub fn grid(&self) -> Size {
-        let (canvas, cell) = (self.main_view().canvas, cell(self.main_view()));
-        Size::new(canvas.width / cell.width, canvas.height / cell.height)
+    /// The views that are written one after another, each with its crop.
+    pub fn pieces(&self) -> impl Iterator<Item = (View, Option<Crop>)> {
+        (self.shots.iter()).flat_map(|shot| shot.pieces().map(|view| (view, shot.crop)))
     }
 
     /// The length of each run of fill tokens.
@@ -78,30 +100,15 @@ impl Recipe {
         })
     }
 
-    /// The number of tiles or patches in all views.
+    /// The number of tiles or patches in all shots.
     pub fn cells(&self) -> u64 {
-        let cells = |view: &View| match view.layout {
-            Layout::Tiles { tile } => view.canvas.area() / tile.area(),
-            Layout::Patches { patch, .. } => view.canvas.area() / Size::square(patch).area(),
-        };
-        self.views.iter().map(cells).sum()
+        self.shots.iter().map(|shot| cells(&shot.view).area()).sum()
     }
 
-    /// The shape of one tile or patch in `pixel_values`.
-    pub fn cell_shape(&self) -> Vec<u64> {
-        match self.main_view().layout {
-            Layout::Tiles { tile } => vec![3, tile.height.into(), tile.width.into()],
-            Layout::Patches { patch, frames, .. } => {
-                vec![3 * u64::from(frames) * Size::square(patch).area()]
-            }
-        }
-    }
-
-    /// The number of values that the views take up.
+    /// The number of values that the shots take up.
     pub fn values(&self) -> u64 {
-        self.cell_shape()
-            .into_iter()
-            .fold(self.cells(), u64::saturating_mul)
+        let each = self.shots.iter().map(|shot| values(&shot.view));
+        each.fold(0, u64::saturating_add)
     }
 
     /// Every size that a picture of `source` has on the way, also between the passes of a resize.
@@ -113,15 +120,13 @@ impl Recipe {
             sizes.extend(resize(size, after));
             size = after;
         }
-        sizes.extend(
-            self.views
-                .iter()
-                .flat_map(|view| resize(size, view.resized)),
-        );
+        for Shot { view, crop, .. } in &self.shots {
+            sizes.extend(resize(crop.map_or(size, |crop| crop.size), view.resized));
+        }
         sizes
     }
 
-    /// Where a picture of `source` ends up in the main view.
+    /// Where a picture of `source` ends up in the main shot.
     pub fn frame(&self, source: Size) -> Frame {
         // The picture's edges as fractions of the current size, which resizing does not move.
         let (mut size, mut edges) = (source, [0.0, 0.0, 1.0, 1.0]);
@@ -136,7 +141,7 @@ impl Recipe {
             }
             size = after;
         }
-        let view = self.main_view();
+        let view = &self.main().view;
         let x = |edge: f64| view.left as f64 + edge * f64::from(view.resized.width);
         let y = |edge: f64| view.top as f64 + edge * f64::from(view.resized.height);
         Frame::new(
@@ -145,17 +150,4 @@ impl Recipe {
             Rect::new(x(edges[0]), y(edges[1]), x(edges[2]), y(edges[3])),
         )
     }
-}
-
-/// The side of the squares that a view is seen in: tiles, or the patches of one token.
-pub(crate) fn cell(view: &View) -> Size {
-    match view.layout {
-        Layout::Tiles { tile } => tile,
-        Layout::Patches { patch, merge, .. } => Size::square(patch * merge),
-    }
-}
-
-/// The whole picture stretched onto one tile.
-pub(crate) fn one_tile(tile: Size) -> View {
-    View::stretched(tile, Layout::Tiles { tile })
 }

@@ -1,0 +1,119 @@
+//! The loose JSON of a model folder, read with the meanings that transformers gives it.
+//!
+//! An absent key takes the default of the transformers class. A `null` replaces that default, so
+//! it switches a step off or leaves it without a value.
+
+mod image;
+mod section;
+
+use std::path::Path;
+
+use serde_json::Value;
+use text_encoder::{Folder, Tokenizer};
+
+pub(crate) use self::{
+    image::{CLIP, HALVES, MeanStd, SIDES, SizeRule, height_and_width},
+    section::{Section, whole},
+};
+use crate::error::{Error, Result};
+
+const MODEL: &str = "config.json";
+pub(crate) const PROCESSOR: &str = "processor_config.json";
+pub(crate) const IMAGE: &str = "preprocessor_config.json";
+pub(crate) const TOKENIZER: &str = "tokenizer_config.json";
+pub(crate) const IMAGE_CLASS: &str = "image_processor_type";
+
+/// Cheap to clone, so that a request can have its own.
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub model: Section,
+    pub processor: Section,
+    pub image: Section,
+    pub tokenizer: Section,
+    /// What knows the named tokens, once it is loaded.
+    pub vocabulary: Option<Tokenizer>,
+}
+
+impl Settings {
+    pub fn read(folder: &Folder) -> Result<Self> {
+        let read = |name| {
+            Ok::<_, Error>(Section::new(
+                folder.path().join(name),
+                folder.json(name)?.unwrap_or_default(),
+            ))
+        };
+        let (model, processor, tokenizer) = (read(MODEL)?, read(PROCESSOR)?, read(TOKENIZER)?);
+        let mut image = match processor.get("image_processor").and_then(Value::as_object) {
+            Some(nested) => Section::new(processor.path().into(), nested.clone()),
+            None => read(IMAGE)?,
+        };
+        if !image.is_empty() && image.get(IMAGE_CLASS).is_none() {
+            let class = match image.text("feature_extractor_type")? {
+                Some(older) => Some(older.replace("FeatureExtractor", "ImageProcessor")),
+                None => model.text(IMAGE_CLASS)?.map(String::from),
+            };
+            image.set(IMAGE_CLASS, class.into());
+        }
+        Ok(Self {
+            model,
+            processor,
+            image,
+            tokenizer,
+            vocabulary: None,
+        })
+    }
+
+    /// Lets the keywords of a call, which come from `origin`, override the image processor's own.
+    pub fn take_keywords(&mut self, origin: &Path, keywords: Vec<(&'static str, Value)>) {
+        if keywords.iter().any(|&(key, _)| key == "size") {
+            self.image.remove(&["min_pixels", "max_pixels"]);
+        }
+        for (key, value) in keywords {
+            self.image.overrule(key, value, origin);
+        }
+    }
+
+    /// The image processor's class, by the name that both backends share.
+    pub fn image_class(&self) -> Result<Option<&str>> {
+        let class = self.image.text(IMAGE_CLASS)?;
+        Ok(class.map(|class| class.trim_end_matches("Fast").trim_end_matches("Pil")))
+    }
+
+    /// The token that the tokenizer knows by this name.
+    pub fn named_token(&self, name: &str) -> Option<&str> {
+        self.vocabulary.as_ref()?.named_token(name)
+    }
+
+    /// The same, for a family that has no default.
+    pub fn token(&self, name: &str) -> Result<String> {
+        let absent = || {
+            self.tokenizer
+                .refuse(name, "is absent: it must name a token")
+        };
+        self.named_token(name).map(String::from).ok_or_else(absent)
+    }
+
+    /// Refuses a `key` of the processor that `config.json` gives another value at `model_key`.
+    pub fn agree<T: PartialEq>(
+        &self,
+        (section, key): (&Section, &str),
+        model_key: &str,
+        meaning: impl Fn(&Value) -> T,
+    ) -> Result<()> {
+        match (section.get(key), self.model.get(model_key)) {
+            (Some(ours), Some(theirs)) if meaning(ours) != meaning(theirs) => {
+                Err(Error::Disagreement {
+                    path: section.path_of(key),
+                    key: key.into(),
+                    ours: ours.to_string(),
+                    theirs: theirs.to_string(),
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn agree_on_patch_size(&self, section: &Section) -> Result<()> {
+        self.agree((section, "patch_size"), "vision_config.patch_size", whole)
+    }
+}
