@@ -30,6 +30,12 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
+    /// Compare a release build with transformers on random sizes, chats and settings
+    Compare {
+        /// A folder of model folders; see `--help` after it
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
     /// Print the path of the reference's Python
     Python,
 }
@@ -40,6 +46,8 @@ enum Race {
     Chats,
     /// `dataset check` against transformers' quickest way to the same lengths
     Datasets,
+    /// Each family, and image encoders, against transformers on one picture
+    Families,
     /// The yield adapter against json.loads and numpy
     Tabular,
     /// The ids of long texts against tokenizers 1.0 and fastokens
@@ -57,6 +65,7 @@ fn main() -> Result<()> {
                 .module(&format!("race.{}", name.get_name()))
                 .args(arguments))
         }
+        Task::Compare { arguments } => run(reference.module("compare").args(arguments)),
         Task::Python => {
             println!("{}", reference.python().display());
             Ok(())

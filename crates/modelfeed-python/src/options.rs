@@ -1,19 +1,51 @@
-//! The command line's options, read from keywords.
+//! The command line's options and a request's image settings, read from keywords.
 
 use std::{collections::BTreeMap, str::FromStr};
 
-use modelfeed::{Options, Side, text::Specials};
+use modelfeed::{Options, Processor, Side, text::Specials};
 use pyo3::{
     exceptions::PyTypeError,
     prelude::*,
     types::{PyDict, PyString},
 };
+use serde_json::{Map, Value};
 use strum::VariantNames;
 
-use crate::error::{OptionError, of_vision, refuse};
+use crate::{
+    error::{OptionError, of_vision, refuse},
+    values,
+};
+
+const SETTINGS: &str = "mm_processor_kwargs";
+
+/// The processor with the options and the image settings that `keywords` name.
+pub(crate) fn applied(processor: &Processor, keywords: &Bound<PyDict>) -> PyResult<Processor> {
+    let (rest, mut settings) = (keywords.copy()?, Map::new());
+    for name in [SETTINGS].into_iter().chain(processor.image_settings()) {
+        // These two are options as well, for which `None` brings the model's own value back.
+        let given = rest
+            .get_item(name)?
+            .filter(|_| !matches!(name, "min_pixels" | "max_pixels"));
+        let Some(value) = given else { continue };
+        rest.del_item(name)?;
+        let keyword = Keyword { name, value };
+        match (name, keyword.json()?) {
+            (_, Value::Null) => {}
+            (SETTINGS, Value::Object(all)) => settings = all,
+            (SETTINGS, _) => return Err(keyword.must_be("a dict")),
+            (_, value) => drop(settings.insert(name.into(), value)),
+        }
+    }
+    let processor = processor
+        .with_image_settings(&settings)
+        .map_err(of_vision)?;
+    let mut options = processor.options().clone();
+    update(&mut options, &rest)?;
+    processor.with_options(options).map_err(of_vision)
+}
 
 /// Changes the options that `keywords` name. `None` stands for an option's default.
-pub(crate) fn update(options: &mut Options, keywords: &Bound<PyDict>) -> PyResult<()> {
+fn update(options: &mut Options, keywords: &Bound<PyDict>) -> PyResult<()> {
     for (name, value) in keywords {
         let name = name.extract()?;
         let keyword = Keyword { name, value };
@@ -74,6 +106,12 @@ impl<'py> Keyword<'_, 'py> {
         tokens
             .map(Specials::only)
             .map_err(|_| self.must_be("\"all\" or a list of tokens"))
+    }
+
+    fn json(&self) -> PyResult<Value> {
+        values::convert(&self.value).map_err(|fault| {
+            refuse::<OptionError>(format_args!("{}{} {}", self.name, fault.at, fault.problem))
+        })
     }
 
     fn choice<T: FromStr + VariantNames>(&self) -> PyResult<Option<T>> {

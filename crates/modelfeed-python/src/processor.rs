@@ -33,9 +33,7 @@ impl Processor {
     }
 
     fn with_options(&self, keywords: &Bound<PyDict>) -> PyResult<Self> {
-        let mut options = self.0.options().clone();
-        options::update(&mut options, keywords)?;
-        self.0.with_options(options).map(Self).map_err(of_vision)
+        options::applied(&self.0, keywords).map(Self)
     }
 
     fn with_template(&self, source: &str) -> PyResult<Self> {
@@ -100,6 +98,16 @@ impl Processor {
         self.0.image_token()
     }
 
+    #[getter]
+    fn padding_side(&self) -> String {
+        self.0.padding_side().to_string()
+    }
+
+    #[getter]
+    fn returns_torch(&self) -> bool {
+        Call::returns_torch(&self.0)
+    }
+
     /// Each prompt with its notices.
     fn render(&self, py: Python, chats: Vec<Chat>) -> PyResult<Vec<(String, Vec<String>)>> {
         let requests = chats::requests(chats, None)?;
@@ -144,9 +152,14 @@ impl Processor {
         planned(py, || call.plan_prompts(&self.0, &prompts, &images))
     }
 
-    fn plan_images(&self, py: Python, images: Option<Bound<PyAny>>) -> PyResult<Plan> {
-        let images = chats::images(images, self.intake())?;
-        planned(py, || Call::plan_images(&self.0, &images))
+    fn plan_images(
+        &self,
+        py: Python,
+        images: Option<Bound<PyAny>>,
+        call: Keywords,
+    ) -> PyResult<Plan> {
+        let (call, images) = (call.read()?, chats::images(images, self.intake())?);
+        planned(py, || call.plan_images(&self.0, &images))
     }
 }
 

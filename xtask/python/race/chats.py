@@ -53,6 +53,12 @@ def summary(table: list[list[float]], blanks: int, worst: Sequence[Callable[...,
     row("Worst cell", *[""] * blanks, *worst_cells)
 
 
+def on_one_thread() -> None:
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    torch.set_num_threads(1)
+    logging.set_verbosity_error()
+
+
 def is_jpeg(path: Path) -> bool:
     with Image.open(path) as image:
         return image.format == "JPEG"
@@ -192,9 +198,7 @@ def main() -> None:
     if not models or not pictures:
         parser.error("found no model or no picture")
 
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    torch.set_num_threads(1)
-    logging.set_verbosity_error()
+    on_one_thread()
     race = Race(args.rounds, install_package() if args.python else None)
     photos = sorted(filter(is_jpeg, pictures), key=area)
     if "cells" in args.tables:

@@ -16,7 +16,8 @@ import torch
 from PIL import Image
 from safetensors.torch import load_file
 from torchvision.io import decode_image
-from transformers import AutoImageProcessor, AutoProcessor
+
+from fixtures.vlm_processors.reference import from_folder
 
 from .builds import build
 
@@ -29,6 +30,7 @@ class Job:
 
     model: str
     text: str = "Describe this image."
+    """Empty for an image encoder."""
     picture: str | None = None
     decoded: bool = False
     bare: bool = False
@@ -112,10 +114,7 @@ def our_processor(package: Any, model: str) -> Any:
 
 @cache
 def reference(model: str, resampler: str) -> Any:
-    processor = AutoProcessor.from_pretrained(model)
-    if resampler == "pillow":
-        processor.image_processor = AutoImageProcessor.from_pretrained(model, backend="pil")
-    return processor
+    return from_folder(Path(model), "pil" if resampler == "pillow" else resampler)
 
 
 def routes(job: Job) -> list[Call]:
@@ -133,6 +132,8 @@ def routes(job: Job) -> list[Call]:
 
 def chat(processor: Any, job: Job, picture: Call) -> Call:
     def call() -> Any:
+        if not job.text:
+            return processor(images=picture(), return_tensors="pt")
         image = [{"type": "image", "image": picture()}] if job.picture else []
         messages = [{"role": "user", "content": [*image, {"type": "text", "text": job.text}]}]
         return processor.apply_chat_template(

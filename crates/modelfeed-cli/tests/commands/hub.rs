@@ -12,8 +12,8 @@ use serde_json::json;
 use crate::{Desk, Outcome, model, server::serve};
 
 /// Serves `us/toy`: LLaVA-NeXT on `main`, and Granite at the revision `v2`. `us/gated` is the same
-/// for the holder of a token, and `us/flaky` fails to send its template at first. Also returns the
-/// paths asked for.
+/// for the holder of a token, and `us/flaky` fails to send its template at first. `us/encoder` has
+/// nothing but image settings. Also returns the paths asked for.
 fn hub() -> (String, Arc<Mutex<Vec<String>>>) {
     let asked = Arc::new(Mutex::new(Vec::new()));
     let log = asked.clone();
@@ -34,6 +34,7 @@ fn hub() -> (String, Arc<Mutex<Vec<String>>>) {
                 return ("403 No".into(), br#"{"chat_template": "Try later"}"#.into());
             }
             ("absent", _) => return ("401 No\r\nX-Error-Code: RepoNotFound".into(), vec![]),
+            ("encoder", _) => (&commits[0], "clip"),
             _ if revision == "main" || revision == commits[0] => (&commits[0], "llava-next"),
             _ if revision == "v2" || revision == commits[1] => (&commits[1], "granite-4"),
             _ => return ("404 No\r\nX-Error-Code: RevisionNotFound".into(), vec![]),
@@ -104,6 +105,20 @@ fn a_model_is_downloaded_once_and_then_needs_no_hub() {
     )
     .done();
     assert_eq!(other, desk.run(&model("granite-4"), PLAN).done());
+}
+
+#[test]
+fn an_encoder_needs_only_its_image_settings() {
+    let (desk, (url, _)) = (Desk::new(), hub());
+    let words = |out| format!("encode --image wide.png wide.png --out {out}");
+    let listed = online(&desk, &url, "us/encoder", &words("hub"), None).done();
+    assert!(listed.contains("[2, 3, 32, 32]"), "{listed}");
+    desk.run(&model("clip"), &words("folder")).done();
+    let [from_hub, from_folder] = ["hub", "folder"].map(|it| fs::read(desk.path(it)).unwrap());
+    assert!(from_hub == from_folder);
+    let with_text = format!("{} --prompt Hi", words("no"));
+    desk.run("us/encoder", &with_text)
+        .refused(&["images alone"]);
 }
 
 #[test]

@@ -44,7 +44,9 @@ def as_batch(values: Mapping[str, Any], return_tensors: str | None) -> BatchFeat
     if return_tensors not in ("np", None):
         raise OptionError(f"return_tensors must be np, pt or None, not {return_tensors!r}")
     if any(map(_is_bf16, values.values())):
-        raise OptionError('dtype bf16 needs return_tensors="pt", since numpy has no such type')
+        raise OptionError(
+            'bf16 needs return_tensors="pt", since numpy has no such type; or set dtype'
+        )
     return BatchFeature(values)
 
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._batch import BatchFeature, as_batch
 from ._errors import OptionError
-from ._options import Options, check_keywords
+from ._options import Options
 from ._tokenizer import Tokenizer
 
 _GROUPS = ("common_kwargs", "text_kwargs", "images_kwargs")
@@ -28,15 +28,15 @@ _CHOICES = {
 
 @dataclass
 class Call:
-    """The keywords that shape a call's result, and our own options among them."""
+    """The keywords that shape a call's result, and the options and image settings among them."""
 
     tokenizer: Tokenizer
     options: dict[str, Any]
     return_assistant_tokens_mask: bool
-    padding: bool | str = False
+    padding: bool | str | None = None
     truncation: bool | str | None = None
     max_length: int | None = None
-    add_special_tokens: bool = True
+    add_special_tokens: bool | None = None
     return_tensors: str | None = None
     return_attention_mask: bool = True
     return_mm_token_type_ids: bool | None = None
@@ -44,14 +44,18 @@ class Call:
 
     @classmethod
     def read(
-        cls, keywords: Mapping[str, Any], tokenizer: Tokenizer, assistant_masks: bool = False
+        cls,
+        keywords: Mapping[str, Any],
+        tokenizer: Tokenizer,
+        returns_torch: bool,
+        assistant_masks: bool = False,
     ) -> Call:
-        """Reads flat or grouped keywords. `None` is no keyword."""
+        """Reads flat or grouped keywords. `None` is no keyword, except for `return_tensors`."""
         flat = {name: value for name, value in keywords.items() if name not in _GROUPS}
         for group in _GROUPS:
             flat |= keywords.get(group) or {}
-        check_keywords(flat, KEYWORDS)
-        ours = {name: flat.pop(name) for name in Options.__annotations__ if name in flat}
+        flat.setdefault("return_tensors", "pt" if returns_torch else None)
+        ours = {name: flat.pop(name) for name in list(flat) if name not in _FIELDS}
         theirs = {name: value for name, value in flat.items() if value is not None}
         for name, choices in _CHOICES.items():
             if name in theirs and theirs[name] not in choices:
@@ -77,6 +81,5 @@ def _rows(lines: NDArray[Any], lengths: list[int]) -> list[Any]:
     return [row.tolist() for row in np.split(lines.ravel(), list(accumulate(lengths[:-1])))]
 
 
-KEYWORDS = frozenset(
-    [*(field.name for field in fields(Call)[3:]), *Options.__annotations__, *_GROUPS]
-)
+_FIELDS = frozenset(field.name for field in fields(Call)[3:])
+KEYWORDS = frozenset([*_FIELDS, *Options.__annotations__, *_GROUPS])

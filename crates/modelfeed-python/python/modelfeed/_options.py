@@ -1,7 +1,7 @@
 """The options that a processor takes as keywords."""
 
 from collections.abc import Collection, Mapping
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 Side = Literal["left", "right"]
 Specials = str | Collection[str] | None
@@ -17,11 +17,13 @@ class Options(TypedDict, total=False):
     alpha: Literal["white", "drop"] | None
     """Whether transparent pictures are put on white or lose their alpha."""
     min_pixels: int | None
-    """Enlarges smaller pictures to about this area (Qwen2-VL and later)."""
+    """Enlarges smaller pictures to about this area (Qwen2-VL and later, PaddleOCR-VL)."""
     max_pixels: int | None
-    """Reduces larger pictures to about this area (Qwen2-VL and later)."""
+    """Reduces larger pictures to about this area (Qwen2-VL and later, PaddleOCR-VL)."""
+    mm_processor_kwargs: Mapping[str, Any] | None
+    """Image settings, named as in the model's config. Each may also be a keyword by itself."""
     padding_side: Side | None
-    """Where shorter rows are padded; by default where the tokenizer says."""
+    """Where shorter rows are padded; by default where transformers pads them."""
     pad_to_multiple_of: int | None
     """Rounds the length of padded rows up to a multiple of this."""
     pad_token: str | None
@@ -35,7 +37,7 @@ class Options(TypedDict, total=False):
     labels: bool
     """Adds `labels`: -100 except for the assistant's words and the token that ends each turn."""
     positions: bool
-    """Adds `position_ids`, and `rope_deltas` for Qwen2-VL and later."""
+    """Adds `position_ids`, and `rope_deltas` for a model that numbers tokens on three axes."""
     threads: int | None
     """The most threads that one call uses; by default one for each core."""
     limits: Mapping[str, int] | None

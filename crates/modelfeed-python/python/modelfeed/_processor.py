@@ -15,7 +15,7 @@ from ._call import KEYWORDS, Call
 from ._chats import Chats, Conversation, Request, to_chats
 from ._errors import Notice, OptionError, RequestError
 from ._model import Media, Model
-from ._options import Options, check_keywords
+from ._options import Options
 from ._plan import Plan, rows_of
 from ._tokenizer import Tokenizer
 
@@ -28,6 +28,8 @@ _TOKENIZER_OPTIONS = ("padding_side", "pad_token")
 class Processor:
     """Turns chats, with images or of text alone, into the tensors that one model takes.
 
+    For an image encoder, call it with `images` alone.
+
     Threads may share one. It pickles with its files, and keeps working after `fork`.
     """
 
@@ -37,9 +39,8 @@ class Processor:
         """Use `from_pretrained`."""
         self._model = model
         self._tokenizer = Tokenizer(model.label, model.files, model.native.tokenizer)
-        for name in _TOKENIZER_OPTIONS:
-            if model.options.get(name):
-                setattr(self._tokenizer, name, model.options[name])
+        self._tokenizer.padding_side = model.native.padding_side
+        self._tokenizer.pad_token = model.options.get("pad_token") or self._tokenizer.pad_token
 
     @classmethod
     def from_pretrained(
@@ -68,9 +69,8 @@ class Processor:
             fetch: Downloads images given by http(s) URL, from public addresses.
             fetch_private: Downloads from private and loopback addresses too.
             fetch_timeout: The seconds that one download may take; 30 by default.
-            **options: Any of `Options`.
+            **options: Any of `Options`, and the model's image settings.
         """
-        check_keywords(options, Options.__annotations__)
         media = Media.of(media_root, unconfined, fetch, fetch_private, fetch_timeout)
         folder = _native.locate(folder_or_hub_id, revision)
         files = _native.processor_files(folder)
@@ -93,7 +93,7 @@ class Processor:
 
     @property
     def image_token(self) -> str:
-        """The placeholder that stands for an image in a prompt. A text-only model's is empty."""
+        """The placeholder that stands for an image in a prompt. It is empty if there is none."""
         return self._model.native.image_token
 
     @property
@@ -139,7 +139,9 @@ class Processor:
         if sanitize_control_tokens is not None:
             keywords["allow_special"] = None if sanitize_control_tokens else "all"
         images = keywords.pop("images", None)
-        call = Call.read(keywords, self._tokenizer, return_assistant_tokens_mask)
+        call = Call.read(
+            keywords, self._tokenizer, model.native.returns_torch, return_assistant_tokens_mask
+        )
         native = self._configured(call.options, model)
 
         chats, is_batch = to_chats(
@@ -175,16 +177,16 @@ class Processor:
                 a file, a Pillow image, or a numpy or torch array of `uint8`.
             text: One prompt or several, with an `image_token` for each image.
             **kwargs: `return_tensors`, `padding`, `truncation`, `max_length`,
-                `add_special_tokens`, `return_attention_mask`, `return_mm_token_type_ids` and any of
-                `Options`, flat or in `text_kwargs` and `images_kwargs`. Truncation that would cut
-                an image is refused.
+                `add_special_tokens`, `return_attention_mask`, `return_mm_token_type_ids`, any of
+                `Options` and the model's image settings, flat or in `text_kwargs` and
+                `images_kwargs`. Truncation that would cut an image is refused.
         """
         if any(media is not None and len(media) > 0 for media in (videos, audio)):
             raise RequestError("videos and audio are not supported")
-        call = Call.read(kwargs, self._tokenizer)
+        call = Call.read(kwargs, self._tokenizer, self._model.native.returns_torch)
         native = self._configured(call.options)
         if text is None:
-            plan = native.plan_images(images)
+            plan = native.plan_images(images, call)
         else:
             plan = native.plan_prompts(
                 [text] if isinstance(text, str) else list(text), images, call
@@ -302,7 +304,6 @@ class Processor:
         self, options: Mapping[str, Any], model: Model | None = None
     ) -> _native.Processor:
         """With a call's options, and where they are silent with those set on the tokenizer."""
-        check_keywords(options, Options.__annotations__)
         own = {it: options.get(it) or getattr(self._tokenizer, it) for it in _TOKENIZER_OPTIONS}
         return (model or self._model).native.with_options({**options, **own})
 

@@ -18,6 +18,17 @@ fn each_row_reads_back_as_the_processor_gives_it() {
         ("llava-next", PixelType::U8),
         ("granite-4", PixelType::Bf16),
         ("idefics3", PixelType::F16),
+        ("gemma-3", PixelType::F32),
+        ("gemma-4", PixelType::Bf16),
+        ("glm-4.1v", PixelType::U8),
+        ("glm-5.3", PixelType::U8),
+        ("pixtral", PixelType::F16),
+        ("kimi", PixelType::F32),
+        ("internvl", PixelType::U8),
+        ("llama-4", PixelType::Bf16),
+        ("lfm2-vl", PixelType::F32),
+        ("paddleocr-vl", PixelType::U8),
+        ("minicpm-v", PixelType::F32),
     ] {
         let mut scene = Scene::of_model(model, format!("\n{}", json_lines(rows)));
         scene.options.dtype = Some(dtype);

@@ -34,7 +34,7 @@ impl Chat<'_> {
             .transpose()?;
         let prompt = uncut.as_ref().unwrap_or(&self.prompt);
 
-        let (mut finder, marked) = (
+        let (mut finder, mut marked) = (
             Finder::new(view, prompt, &turns)?,
             self.marked_ranges(prompt)?,
         );
@@ -58,6 +58,17 @@ impl Chat<'_> {
                 }
                 targets.notices.extend(notices);
                 targets.ranges.extend(turn.closer.clone());
+            }
+            // Markers often take in the line break after a closing token, which no model writes.
+            for range in marked.iter_mut().flatten() {
+                let end = range.start + prompt.text()[range.clone()].trim_end().len();
+                if (targets
+                    .ranges
+                    .binary_search_by_key(&end, |closer| closer.end))
+                .is_ok()
+                {
+                    range.end = end;
+                }
             }
         }
         targets.ranges.extend(marked.into_iter().flatten());

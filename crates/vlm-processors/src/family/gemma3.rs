@@ -2,7 +2,7 @@
 
 use pixel_ops::{Crop, Filter, Size};
 
-use super::{Family, Spec, Subject, Vision, steps::grids::MAX_TILES};
+use super::{Calls, Family, Spec, Subject, Vision, steps::grids::MAX_TILES};
 use crate::{
     error::Result,
     geometry,
@@ -27,6 +27,10 @@ pub(super) const SPEC: Spec = Spec {
     settings: SETTINGS,
     // The processor passes its own values for pan and scan on every call.
     ignored_settings: SETTINGS.split_at(4).0,
+    calls: Calls {
+        write_prompts: true,
+        ..Calls::USUAL
+    },
     token_types: Some("token_type_ids"),
     ..Spec::new("Gemma 3", load)
 };

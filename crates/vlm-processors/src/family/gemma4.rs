@@ -27,6 +27,7 @@ pub(super) const SPEC: Spec = Spec {
     added_tokens: &["<|video|>"],
     calls: Calls {
         pad: true,
+        write_prompts: true,
         ..Calls::USUAL
     },
     token_types: Some("mm_token_type_ids"),

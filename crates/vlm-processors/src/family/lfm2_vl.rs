@@ -117,7 +117,7 @@ fn load(settings: &Settings) -> Result<Vision> {
 
 /// transformers finds the grids by their longer side and keeps them in a set, whose order decides
 /// between grids of as many tiles that suit a picture equally.
-fn in_order(least: u32, most: u32) -> Vec<Size> {
+pub(super) fn in_order(least: u32, most: u32) -> Vec<Size> {
     let mut found = Vec::from_iter(grids::all(least..=most).filter(|_| most > 1));
     found.sort_by_key(|grid| grid.width.max(grid.height).max(least));
     let pairs = python_set::reordered(found.iter().map(|grid| [grid.width, grid.height]));

@@ -133,6 +133,8 @@ pub(crate) struct Calls {
     pub add_special_tokens: bool,
     /// `return_tensors="pt"`.
     pub return_torch: bool,
+    /// Images without text get prompts of their placeholders.
+    pub write_prompts: bool,
 }
 
 impl Calls {
@@ -141,6 +143,7 @@ impl Calls {
         pad: false,
         add_special_tokens: true,
         return_torch: false,
+        write_prompts: false,
     };
 }
 

@@ -1,4 +1,4 @@
-//! A family with a tensor name of its own, and markers that merge with the text around them.
+//! What the tensors of the real families do not show.
 
 use pixel_ops::{Filter, Normalise, Size};
 use text_encoder::{Folder, Prompt};
@@ -13,6 +13,7 @@ use crate::{
     settings::Settings,
 };
 
+/// A family with a tensor name of its own, and markers that merge with the text around them.
 const SPEC: Spec = Spec {
     template: Some(
         "{% for m in messages %}{% for p in m.content %}{{ p.text or '<|vision_start|>' }}\
@@ -89,4 +90,26 @@ fn markers_are_tokenized_with_the_text_around_them() {
     );
     let names: Vec<_> = plan.outputs().iter().map(Output::name).collect();
     assert_eq!(names, ["input_ids", "attention_mask", "labels", "patches"]);
+}
+
+/// Few sizes lie exactly between two grids, so the order is compared by itself.
+#[test]
+fn lfm2s_grids_come_in_the_order_of_a_python_set() {
+    #[derive(serde::Deserialize)]
+    struct Case {
+        min_tiles: u32,
+        max_tiles: u32,
+        grids: Vec<[u32; 2]>,
+    }
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/grids.jsonl");
+    let cases = std::fs::read_to_string(path).unwrap();
+    assert!(cases.lines().count() > 3);
+    for line in cases.lines() {
+        let case: Case = serde_json::from_str(line).unwrap();
+        let found = super::lfm2_vl::in_order(case.min_tiles, case.max_tiles);
+        assert_eq!(
+            Vec::from_iter(found.iter().map(|it| [it.width, it.height])),
+            case.grids
+        );
+    }
 }

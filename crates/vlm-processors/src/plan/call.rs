@@ -68,24 +68,17 @@ impl Call {
         self.arrange(processor, rows, false)
     }
 
-    /// The images alone, with no tensor of tokens. Each inner list stands for one prompt.
-    pub fn plan_images(processor: &Processor, images: &Images) -> Result<Plan> {
-        let counts = match &images.groups[..] {
-            [] => return Err(Error::request("neither text nor images", "were given")),
-            groups if images.is_nested => groups.iter().map(Vec::len).collect(),
-            groups => vec![groups.len()],
-        };
-        if !processor.model.spec.takes_text {
-            let parts = images.groups.iter().flatten().cloned().map(Part::Image);
-            return processor.plan(&[Request::user(parts)]);
+    /// Images without text. Each inner list stands for one prompt.
+    pub fn plan_images(&self, processor: &Processor, images: &Images) -> Result<Plan> {
+        if !processor.model.spec.calls.write_prompts {
+            return processor.plan_without_tokens(images);
         }
-        let prompt = |count| processor.image_token().repeat(count);
-        let prompts: Vec<_> = counts.into_iter().map(prompt).collect();
-        let prompts: Vec<_> = prompts.iter().map(String::as_str).collect();
-        let rows = Row::of_prompts(processor, &prompts, &images.groups, true)?;
-        let mut plan = Plan::usual(processor, rows, Arrangement::AtLeast(None))?;
-        plan.outputs.retain(|output| !output.is_per_token());
-        Ok(plan)
+        let prompts = prompts_for(processor, images)?;
+        self.plan_prompts(
+            processor,
+            &Vec::from_iter(prompts.iter().map(String::as_str)),
+            images,
+        )
     }
 
     /// Whether transformers' processor for this model gives torch tensors unasked.
@@ -145,4 +138,30 @@ impl Call {
             _ => Ok(plan),
         }
     }
+}
+
+impl Processor {
+    pub(super) fn plan_without_tokens(&self, images: &Images) -> Result<Plan> {
+        let prompts = prompts_for(self, images)?;
+        if !self.model.spec.takes_text {
+            let parts = images.groups.iter().flatten().cloned().map(Part::Image);
+            return self.plan(&[Request::user(parts)]);
+        }
+        let prompts: Vec<_> = prompts.iter().map(String::as_str).collect();
+        let rows = Row::of_prompts(self, &prompts, &images.groups, true)?;
+        let mut plan = Plan::usual(self, rows, Arrangement::AtLeast(None))?;
+        plan.outputs.retain(|output| !output.is_per_token());
+        Ok(plan)
+    }
+}
+
+/// Prompts of nothing but placeholders.
+fn prompts_for(processor: &Processor, images: &Images) -> Result<Vec<String>> {
+    let counts = match &images.groups[..] {
+        [] => return Err(Error::request("neither text nor images", "were given")),
+        groups if images.is_nested => groups.iter().map(Vec::len).collect(),
+        groups => vec![groups.len()],
+    };
+    let prompt = |count| vec![processor.image_token(); count].join(" ");
+    Ok(counts.into_iter().map(prompt).collect())
 }

@@ -74,7 +74,7 @@ impl Processor {
         let group = Vec::from_iter(images.into_iter().map(ImagePart::new));
         let groups = Vec::from_iter((!group.is_empty()).then_some(group));
         let is_nested = true;
-        Call::plan_images(self, &Images { groups, is_nested })
+        self.plan_without_tokens(&Images { groups, is_nested })
     }
 
     fn rows(&self, requests: &[Request], add_special_tokens: bool) -> Result<Vec<Row>> {

@@ -7,7 +7,9 @@ use vlm_processors::{
     geometry::Size,
 };
 
-use crate::{any_chat, any_model, assert_refused, edited, processor, seeded, values};
+use crate::{
+    any_chat, any_model, assert_refused, edited, features, fill_id, processor, seeded, values,
+};
 
 fn within(model: &str, budget: usize, overflow: Overflow) -> Processor {
     processor(model, |options| {
@@ -24,7 +26,7 @@ fn row(model: &str, request: &Request) -> Row {
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
+    #![proptest_config(seeded(500))]
 
     #[test]
     fn by_default_one_token_too_many_is_refused(model in any_model(), request in any_chat()) {
@@ -78,6 +80,8 @@ proptest! {
         });
         prop_assert_eq!(saved.sum::<u64>() as usize, full.len() - shrunk.len());
         prop_assert_eq!(values(&batch, "labels").len(), shrunk.len());
+        let fills = shrunk.ids().iter().filter(|&&id| id == fill_id(model)).count();
+        prop_assert!(features(model, &batch).is_none_or(|features| features == fills));
         if batch.get("image_sizes").is_some() {
             let mut declared = request.clone();
             for (image, size) in declared.images_mut().zip(values(&batch, "image_sizes").chunks(2)) {
@@ -110,6 +114,28 @@ proptest! {
         prop_assume!(best.is_some());
         let shrunk = plan(&shrinking, &request).unwrap().rows()[0].len();
         prop_assert!((best.unwrap()..=budget).contains(&shrunk));
+    }
+}
+
+#[test]
+fn every_family_that_takes_several_sizes_shrinks() {
+    let has_one_size = |model: &&str| ["llava-1.5", "qwen-vl"].contains(model);
+    for model in crate::MODELS.into_iter().filter(|it| !has_one_size(it)) {
+        let mut request = Request::user([Part::image(Size::new(200, 150))]);
+        if model == "gemma-3" {
+            let scan = [
+                ("do_pan_and_scan", json!(true)),
+                ("pan_and_scan_min_crop_size", json!(16)),
+            ];
+            (request.mm_processor_kwargs).extend(scan.map(|(key, value)| (key.into(), value)));
+        }
+        let budget = row(model, &request).len() - 1;
+        let shrinking = processor(model, |options| {
+            (options.max_tokens, options.overflow) = (Some(budget), Overflow::ShrinkImages)
+        });
+        let plan = plan(&shrinking, &request).expect(model);
+        let notices = plan.rows()[0].notices();
+        assert!(matches!(notices, [Notice::ShrankImage { .. }]), "{model}");
     }
 }
 

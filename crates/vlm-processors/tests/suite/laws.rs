@@ -1,23 +1,42 @@
 //! What holds for every chat on every family.
 
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use vlm_processors::{
-    ErrorKind, ImagePart, ImageSource, Message, Notice, Part, PixelType, Request, Side,
+    ErrorKind, ImagePart, ImageSource, Message, Notice, Part, PixelType, Request, Row, Side,
     geometry::{Point, Rect, Size},
 };
 
-use crate::{any_chat, any_model, assert_refused, picture, processor, request, seeded, values};
+use crate::{
+    any_chat, any_model, assert_refused, features, fill_id, picture, processor, request, seeded,
+    values,
+};
 
 fn any_batch() -> impl Strategy<Value = Vec<Request>> {
     prop::collection::vec(any_chat(), 1..4)
 }
 
+/// Settings under which a family's tensors differ from its usual ones, and still stack with them.
+fn other_settings(model: &str) -> Map<String, Value> {
+    let settings = match model {
+        "gemma-3" => json!({"do_pan_and_scan": true, "pan_and_scan_min_crop_size": 16}),
+        "gemma-4" => json!({"max_soft_tokens": 70}),
+        "lfm2-vl" => json!({"max_image_tokens": 25}),
+        "minicpm-v" => json!({"max_slice_nums": 2}),
+        "qwen-vl" => json!({}),
+        _ => json!({"resample": 1}),
+    };
+    settings.as_object().unwrap().clone()
+}
+
 proptest! {
-    #![proptest_config(seeded(64))]
+    #![proptest_config(seeded(400))]
 
     #[test]
-    fn a_plan_from_sizes_alone_is_what_gets_produced(model in any_model(), requests in any_batch()) {
+    fn a_plan_from_sizes_alone_is_what_gets_produced(model in any_model(), mut requests in any_batch(), own: bool) {
+        if own {
+            requests[0].mm_processor_kwargs = other_settings(model);
+        }
         let processor = processor(model, |options| options.positions = true);
         let batch = processor.encode(&requests).unwrap();
         let mut bare = requests.clone();
@@ -31,11 +50,15 @@ proptest! {
         let planned: Vec<_> = plan.outputs().iter().map(|it| (it.name(), it.dtype(), it.shape())).collect();
         let produced: Vec<_> = batch.iter().map(|(name, it)| (name, it.dtype(), it.shape())).collect();
         prop_assert_eq!(planned, produced);
-        let small = ["image_sizes", "image_grid_thw", "batch_num_images", "rope_deltas"];
+        let small = ["image_sizes", "image_grid_thw", "batch_num_images", "rope_deltas", "spatial_shapes", "target_sizes"];
         let bytes: usize = batch.iter().filter(|(name, _)| !small.contains(name)).map(|(_, t)| t.as_bytes().len()).sum();
         prop_assert_eq!(bytes as u64, plan.output_bytes());
 
-        let image_id = processor.tokenizer().token_to_id(processor.image_token()).unwrap();
+        let image_id = fill_id(model);
+        let fills = values(&batch, "input_ids").into_iter().filter(|&id| id == i64::from(image_id)).count();
+        prop_assert!(features(model, &batch).is_none_or(|features| features == fills));
+        let tokens: usize = plan.rows().iter().map(Row::len).sum();
+        prop_assert_eq!(values(&batch, "attention_mask").iter().sum::<i64>(), tokens as i64);
         for (row, request) in plan.rows().iter().zip(&requests) {
             prop_assert_eq!(row.images().len(), request.images().count());
             let in_a_span = |at| row.images().iter().any(|image| image.span().contains(&at));
@@ -57,7 +80,7 @@ proptest! {
         let pad = processor.tokenizer().named_id("pad_token").unwrap().into();
         for (index, request) in requests.iter().enumerate() {
             let alone = processor.encode(std::slice::from_ref(request)).unwrap();
-            let per_token = plan.outputs().iter().filter(|it| it.is_per_token() && it.name() != "mm_token_type_ids");
+            let per_token = plan.outputs().iter().filter(|it| it.is_per_token() && !it.name().ends_with("token_type_ids"));
             let paddings = [("input_ids", pad), ("attention_mask", 0), ("labels", -100)];
             prop_assert!(per_token.map(|it| (it.name(), it.padding())).eq(paddings));
             for (name, padding) in paddings {
@@ -111,7 +134,7 @@ proptest! {
 
     #[test]
     fn a_used_buffer_gets_the_same_pixels_as_a_new_one(model in any_model(), requests in any_batch()) {
-        let plan = processor(model, |_| ()).plan(&requests).unwrap();
+        let plan = processor(model, |options| options.dtype = Some(PixelType::F32)).plan(&requests).unwrap();
         let mut expected = plan.encode().unwrap();
         let pixels = expected.remove("pixel_values").map(|tensor| tensor.into_array::<f32>().unwrap());
         let pixels: Vec<_> = pixels.into_iter().flatten().collect();
@@ -136,8 +159,12 @@ proptest! {
         let back = frame.rect_to_source(frame.rect_to_model(Rect { top_left: centre, bottom_right: centre })).top_left;
         prop_assert!((back.x - centre.x).abs() < 1e-9 && (back.y - centre.y).abs() < 1e-9, "floats do not round-trip exactly");
 
-        // The preview has margins of 12 pixels, and these families draw a 32-pixel overview first.
-        let overview = if planned.cells() > planned.grid().area() && ["llava-next", "granite-4", "llava-onevision"].contains(&model) { 44 } else { 0 };
+        // The preview has margins of 12 pixels, and these families draw an overview first.
+        let overview = match model {
+            "llava-next" | "granite-4" | "llava-onevision" if planned.cells() > planned.grid().area() => 44,
+            "minicpm-v" => 12 + 2 * plan.encode().unwrap().array::<i32>("target_sizes").unwrap()[[0, 1]] as usize,
+            _ => 0,
+        };
         let red = |point: Point| preview.as_bytes()[((12 + point.y as usize) * preview.size().width as usize + 12 + overview + point.x as usize) * 3];
         prop_assert!(red(seen) > 240, "{seen:?}");
         prop_assert!(red(frame.to_model(Point::new(centre.x - 20.0, centre.y + 20.0))) < 200);
@@ -234,7 +261,7 @@ fn a_finished_prompt_gives_what_its_chat_gives() {
             (processor.render(&chat).unwrap(), [vec![image.clone(); 2]]);
         assert_eq!(
             processor
-                .plan_prompts(&[&prompt], &images, true)
+                .plan_prompts(&[&prompt], &images, model != "lfm2-vl")
                 .unwrap()
                 .encode()
                 .unwrap(),

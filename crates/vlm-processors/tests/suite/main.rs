@@ -2,11 +2,13 @@
 
 mod budgets;
 mod configs;
+mod encoders;
 mod errors;
 mod laws;
 mod media;
 mod reference;
 mod requests;
+mod settings;
 mod templates;
 mod text_only;
 
@@ -24,7 +26,7 @@ use vlm_processors::{
     geometry::Size,
 };
 
-const MODELS: [&str; 8] = [
+const MODELS: [&str; 21] = [
     "qwen2-vl",
     "qwen3.5",
     "llava-next",
@@ -33,7 +35,22 @@ const MODELS: [&str; 8] = [
     "llava-1.5",
     "idefics3",
     "qwen-vl",
+    "gemma-3",
+    "gemma-4",
+    "glm-4.1v",
+    "glm-5.3",
+    "pixtral",
+    "kimi",
+    "internvl",
+    "llama-4",
+    "lfm2-vl",
+    "paddleocr-vl",
+    "minicpm-v",
+    "granite-docling",
+    "smolvlm2",
 ];
+
+const ENCODERS: [&str; 6] = ["clip", "siglip", "vit", "dinov2", "convnext", "resnet"];
 
 const TEXT_MODELS: [&str; 2] = ["text/llama", "text/qwen"];
 
@@ -71,9 +88,10 @@ fn edited(model: &str, edits: Value) -> Result<Processor, Error> {
 
 fn processor(model: &str, change: impl FnOnce(&mut Options)) -> Processor {
     static ALL: LazyLock<HashMap<&str, Processor>> = LazyLock::new(|| {
-        let vision = MODELS.map(|model| (model, edited(model, json!({})).unwrap()));
+        let vision = (MODELS.into_iter().chain(ENCODERS))
+            .map(|model| (model, edited(model, json!({})).unwrap()));
         let text = TEXT_MODELS.map(|model| (model, load(files(model, &json!({}))).unwrap()));
-        vision.into_iter().chain(text).collect()
+        vision.chain(text).collect()
     });
     let mut options = Options::default();
     change(&mut options);
@@ -98,6 +116,52 @@ fn assert_refused<T: Debug>(result: Result<T, Error>, kind: ErrorKind, words: &[
         words.iter().all(|word| message.contains(word)),
         "{message:?} lacks one of {words:?}"
     );
+}
+
+/// The token that stands for the features of an image.
+fn fill_id(model: &str) -> u32 {
+    let processor = processor(model, |_| ());
+    let token = match model {
+        "gemma-3" => "<image_soft_token>",
+        "llama-4" => "<|patch|>",
+        _ => processor.image_token(),
+    };
+    processor.tokenizer().token_to_id(token).unwrap()
+}
+
+/// The number of image features that a model makes of a batch, for the families whose tensors tell
+/// it without their geometry.
+fn features(model: &str, batch: &Batch) -> Option<usize> {
+    let entries = batch.get("pixel_values")?.shape()[0];
+    let patches = |name, sides| -> usize {
+        let products = values(batch, name).into_iter().map(|side| side as usize);
+        Vec::from_iter(products)
+            .chunks(sides)
+            .map(|it| it.iter().product::<usize>())
+            .sum()
+    };
+    Some(match model {
+        _ if batch.get("image_grid_thw").is_some() => {
+            assert_eq!(patches("image_grid_thw", 3), entries);
+            entries / 4
+        }
+        "gemma-3" | "internvl" | "llama-4" => entries * 4,
+        "gemma-4" => {
+            values(batch, "image_position_ids")
+                .iter()
+                .filter(|&&at| at >= 0)
+                .count()
+                / 8
+        }
+        "pixtral" => patches("image_sizes", 2) / 64,
+        "lfm2-vl" => {
+            let mask = batch.array::<i32>("pixel_attention_mask").unwrap();
+            assert_eq!(patches("spatial_shapes", 2), mask.sum() as usize);
+            mask.sum() as usize / 4
+        }
+        "minicpm-v" => batch["pixel_values"].shape()[3] / 2 / 16,
+        _ => return None,
+    })
 }
 
 fn seeded(cases: u32) -> ProptestConfig {
@@ -139,8 +203,12 @@ fn any_chat() -> impl Strategy<Value = Request> {
         let words = prop::collection::vec(prop::sample::select(words.clone()), 0..5);
         words.prop_map(|words| Part::text(format!("Q{}Z", words.concat())))
     };
-    let image =
-        (1..160u32, 1..160u32).prop_map(|(width, height)| picture(Size::new(width, height)));
+    // Pixtral would leave a thinner image without a row.
+    let image = (1..160u32, 1..160u32)
+        .prop_filter("too thin", |&(width, height)| {
+            width.max(height) <= 110 * width.min(height)
+        })
+        .prop_map(|(width, height)| picture(Size::new(width, height)));
     let exchange = (prop::collection::vec(image, 0..3), text(), text()).prop_map(
         |(images, question, answer)| {
             [

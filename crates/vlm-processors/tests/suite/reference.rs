@@ -1,12 +1,17 @@
 //! Every tensor equals transformers', byte for byte.
 
-use std::{collections::BTreeSet, fs, num::NonZeroUsize, str::FromStr};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    num::NonZeroUsize,
+    str::FromStr,
+};
 
-use serde_json::{Value, json};
+use serde_json::{Value, from_value, json};
 use sha2::{Digest, Sha256};
-use vlm_processors::{Batch, Options, PixelRange};
+use vlm_processors::{Batch, Options, PixelRange, Request, geometry::Size};
 
-use crate::{files, fixture, load, request, values};
+use crate::{files, fixture, load, picture, processor, request, values};
 
 fn options(given: &Value) -> Options {
     fn word<T: FromStr>(value: &Value) -> Option<T> {
@@ -116,6 +121,29 @@ fn folders_of_separate_files_on_one_thread() {
 #[test]
 fn folders_as_transformers_5_saves_them_on_three_threads() {
     check("saved", 3, |case| {
-        case["edits"] == json!({}) && case["model"] != "qwen-vl"
+        case["edits"] == json!({})
+            && fixture("saved")
+                .join(case["model"].as_str().unwrap())
+                .exists()
     });
+}
+
+#[test]
+fn a_hundred_sizes_for_each_family() {
+    let rows = fs::read_to_string(fixture("sizes.jsonl")).unwrap();
+    assert_eq!(rows.lines().count(), 13);
+    for row in rows.lines() {
+        let row: Value = serde_json::from_str(row).unwrap();
+        let processor = processor(row["model"].as_str().unwrap(), |_| ());
+        let sizes: Vec<(u32, u32, Option<String>)> = from_value(row["sizes"].clone()).unwrap();
+        for (width, height, expected) in sizes {
+            let batch = processor.encode(&[Request::user([picture(Size::new(width, height))])]);
+            let digest = batch.ok().map(|batch| {
+                let by_name = BTreeMap::from_iter(batch.iter());
+                let bytes = Vec::from_iter(by_name.values().map(|it| it.as_bytes())).concat();
+                format!("{:.12x}", Sha256::digest(bytes))
+            });
+            assert_eq!(digest, expected, "{} at {width}x{height}", row["model"]);
+        }
+    }
 }

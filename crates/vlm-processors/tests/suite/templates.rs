@@ -19,6 +19,29 @@ fn answered(answer: Value) -> Value {
 const CONTENT: &str = "{{ m.content }}";
 
 #[test]
+fn white_space_after_the_closing_token_is_not_learnt_even_between_markers() {
+    let template = "{% for m in messages %}{% if m.role == 'user' %}{{ m.content }}<|im_end|>\n\
+        {% else %}{% generation %}{{ m.content }}<|im_end|>\n{% endgeneration %}{% endif %}{% endfor %}";
+    let processor = processor("text/qwen", |options| options.labels = true);
+    let turns = ["user", "assistant"].repeat(2).into_iter();
+    let chat = Request::new(turns.map(|role| vlm_processors::Message::text(role, "A ")));
+    let batch = processor
+        .with_template(template)
+        .unwrap()
+        .encode(&[chat])
+        .unwrap();
+    let learnt = Vec::from_iter(
+        crate::values(&batch, "labels")
+            .into_iter()
+            .flat_map(u32::try_from),
+    );
+    assert_eq!(
+        processor.tokenizer().decode(&learnt).unwrap(),
+        "A <|im_end|>".repeat(2)
+    );
+}
+
+#[test]
 fn documents_get_a_notice() {
     let chat = json!({"messages": [{"role": "user", "content": "a"}], "documents": [{"title": "T", "text": "Long"}]});
     for (body, expected) in [

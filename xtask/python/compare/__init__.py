@@ -1,0 +1,1 @@
+"""A release build against transformers, on random input."""
