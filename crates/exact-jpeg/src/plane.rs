@@ -1,5 +1,7 @@
 //! A band of one component's samples, and their upsampling to a row of pixels.
 
+use std::ops::Range;
+
 use crate::Backend;
 use crate::block::{BlockRow, Quantisers, SIDE};
 use crate::error::Result;
@@ -51,6 +53,13 @@ impl Plane {
         self.top = band * SIDE * self.component.down;
     }
 
+    /// The blocks of a line that these columns of pixels are made from, with their neighbours.
+    pub fn blocks_for(&self, columns: &Range<usize>) -> Range<usize> {
+        let Component { step, width, .. } = self.component;
+        let first = (columns.start / step.0).saturating_sub(1);
+        first / SIDE..(columns.end.div_ceil(step.0) + 1).min(width).div_ceil(SIDE)
+    }
+
     /// Transforms blocks into the band, the first to `column` and `row`, counted in blocks.
     pub fn put_blocks(
         &mut self,
@@ -80,10 +89,10 @@ impl Plane {
         }
     }
 
-    /// What row `y` is interpolated from, if the component has half the width.
-    pub fn halved(&self, y: usize) -> Option<Halved<'_>> {
+    /// What row `y` is interpolated from, if the component has half the width. `x` is even.
+    pub fn halved(&self, y: usize, x: usize) -> Option<Halved<'_>> {
         let (across, down) = self.interpolated;
-        across.then(|| halved(&self.bytes, self.starts(y), down))
+        across.then(|| halved(&self.bytes[x / 2..], self.starts(y), down))
     }
 
     /// A sample for each pixel of row `y`, and then at least [`SLACK`] bytes.

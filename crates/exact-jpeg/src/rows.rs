@@ -1,6 +1,7 @@
 //! Reading rows of pixels, a band of the image at a time.
 
 use std::fmt;
+use std::ops::Range;
 
 use crate::block::BlockRow;
 use crate::coefficients::Coefficients;
@@ -17,6 +18,8 @@ pub struct Rows<'a> {
     decoder: &'a Decoder<'a>,
     source: Source<'a>,
     planes: Vec<Plane>,
+    /// The columns that are wanted, from an even one.
+    columns: Range<usize>,
     next_row: usize,
     next_band: usize,
 }
@@ -47,9 +50,18 @@ impl<'a> Rows<'a> {
             decoder,
             source,
             planes: planes.collect::<Result<_>>()?,
+            columns: 0..frame.width,
             next_row: first,
             next_band: band,
         })
+    }
+
+    /// Saves the work for what lies beside `columns`, as for a crop. Rows keep their length, and
+    /// hold anything elsewhere. A column that has been given up does not come back.
+    pub fn narrow(&mut self, columns: Range<u32>) {
+        let Range { start, end } = self.columns;
+        let start = (columns.start as usize).clamp(start, end) & !1;
+        self.columns = start..(columns.end as usize).clamp(start, end);
     }
 
     /// Fills `out` with the next rows. Its length says how many: each is the width times
@@ -104,14 +116,20 @@ impl<'a> Rows<'a> {
                     for member in &coded.scan.members {
                         let plane = &mut self.planes[member.component];
                         let quantisers = &coded.quantisers[member.component];
+                        let wanted = plane.blocks_for(&self.columns);
+                        let [first, end] = [
+                            wanted.start / member.across,
+                            wanted.end.div_ceil(member.across),
+                        ]
+                        .map(|mcu| mcu.clamp(column, column + count) - column);
                         for row in 0..member.down {
-                            let line = BlockRow::strided(blocks, member.across, step);
-                            plane.put_blocks(
-                                *backend,
-                                line,
-                                quantisers,
-                                (column * member.across, row),
-                            );
+                            if first < end {
+                                let part = &blocks[first * step..]
+                                    [..(end - 1 - first) * step + member.across];
+                                let line = BlockRow::strided(part, member.across, step);
+                                let place = ((column + first) * member.across, row);
+                                plane.put_blocks(*backend, line, quantisers, place);
+                            }
                             blocks = &blocks[member.across..];
                         }
                     }
@@ -123,8 +141,10 @@ impl<'a> Rows<'a> {
                     self.planes.iter_mut().zip(grids).zip(&frame.components)
                 {
                     let lines = grid.blocks.chunks(grid.stride).skip(band * component.down);
+                    let wanted = plane.blocks_for(&self.columns);
                     for (row, line) in (0..component.down).zip(lines) {
-                        plane.put_blocks(*backend, BlockRow::new(line), &grid.quantisers, (0, row));
+                        let line = BlockRow::new(&line[wanted.clone()]);
+                        plane.put_blocks(*backend, line, &grid.quantisers, (wanted.start, row));
                     }
                 }
             }
@@ -145,12 +165,18 @@ impl<'a> Rows<'a> {
         let (y, Decoder { backend, space, .. }) = (self.next_row, self.decoder);
         match &mut self.planes[..] {
             [grey] => out.copy_from_slice(&grey.row(y)[..out.len()]),
-            [luma, blue, red] if space.is_ycc => match (blue.halved(y), red.halved(y)) {
-                (Some(blue), Some(red)) => {
-                    backend.ycc(luma.row(y), Chroma::Halved([blue, red]), out)
+            [luma, blue, red] if space.is_ycc => {
+                let Range { start, end } = self.columns;
+                let (luma, out) = (&luma.row(y)[start..], &mut out[3 * start..3 * end]);
+                match (blue.halved(y, start), red.halved(y, start)) {
+                    (Some(blue), Some(red)) => backend.ycc(luma, Chroma::Halved([blue, red]), out),
+                    _ => backend.ycc(
+                        luma,
+                        Chroma::Full([blue, red].map(|it| &it.row(y)[start..])),
+                        out,
+                    ),
                 }
-                _ => backend.ycc(luma.row(y), Chroma::Full([blue.row(y), red.row(y)]), out),
-            },
+            }
             planes => {
                 let channels = planes.len();
                 for (channel, plane) in planes.iter_mut().enumerate() {

@@ -64,5 +64,20 @@ fn strips_from_any_row_are_those_of_the_whole_image() {
             }
             rows.finish().expect(label);
         }
+        let (width, channels) = (case.width, stride / case.width as usize);
+        let edges =
+            [0, 1, 8, 15, 16, 17, 31, 32, 33, width / 2, width - 1, width].map(|x| x.min(width));
+        for (start, end) in edges
+            .into_iter()
+            .flat_map(|start| edges.map(|end| (start, end.max(start))))
+        {
+            let (mut rows, mut found) = (decoder.rows(0).expect(label), vec![0; whole.len()]);
+            rows.narrow(start..end);
+            rows.read(&mut found).expect(label);
+            let bytes = start as usize * channels..end as usize * channels;
+            let mut pairs = found.chunks(stride).zip(whole.chunks(stride));
+            let is_equal = pairs.all(|(found, whole)| found[bytes.clone()] == whole[bytes.clone()]);
+            assert!(is_equal, "{label}, in columns {start}..{end}");
+        }
     });
 }

@@ -23,7 +23,8 @@ fn hub() -> (String, Arc<Mutex<Vec<String>>>) {
         let times = log.iter().filter(|&earlier| earlier == path).count();
         let ["", "us", name, "resolve", revision, file] = path.split('/').collect::<Vec<_>>()[..]
         else {
-            panic!("{path}")
+            assert!(path.contains("/additional_chat_templates"), "{path}");
+            return ("404 No\r\nX-Error-Code: EntryNotFound".into(), vec![]);
         };
         let commits = ["a", "b"].map(|digit| digit.repeat(40));
         let (commit, folder) = match (name, revision) {

@@ -18,6 +18,8 @@ pub(super) struct Demand {
     pub first_row: usize,
     /// The most rows that it reads at once.
     pub reach: usize,
+    /// The first column that it reads, and the one after the last.
+    pub columns: [usize; 2],
 }
 
 impl Demand {
@@ -25,12 +27,17 @@ impl Demand {
     pub const NONE: Self = Self {
         first_row: 0,
         reach: 1,
+        columns: [0; 2],
     };
 
     pub fn and(self, other: Self) -> Self {
         Self {
             first_row: self.first_row.min(other.first_row),
             reach: self.reach.max(other.reach),
+            columns: [
+                self.columns[0].min(other.columns[0]),
+                self.columns[1].max(other.columns[1]),
+            ],
         }
     }
 }
@@ -43,7 +50,9 @@ impl<'a> Feed<'a> {
             Some(bytes) => (None, Ring::over(bytes, stride, demand.first_row)),
             None => {
                 let ring = Ring::new(stride, height, demand)?;
-                (Some(stream.reader(ring.end)?), ring)
+                let mut reader = stream.reader(ring.end)?;
+                reader.narrow(demand.columns[0]..demand.columns[1]);
+                (Some(reader), ring)
             }
         };
         Ok(Self {

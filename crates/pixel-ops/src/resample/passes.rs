@@ -91,12 +91,13 @@ impl Passes {
                 (first_row, taps.reach(1), 1, STRIP.min(rows.end))
             }
         };
-        let horizontal = self.horizontal.as_ref();
+        let (horizontal, used) = (self.horizontal.as_ref(), self.used_bytes());
         Ok(Rows {
             passes: self,
             demand: Demand {
                 first_row,
                 reach: source_reach,
+                columns: [used.start / 3, used.end / 3],
             },
             next: rows.start,
             blended: filled(0, self.stride.saturating_mul(blended))?,

@@ -35,17 +35,40 @@ impl Stream for Streamed<'_> {
 
     fn reader(&self, first_row: usize) -> Result<Box<dyn Reader + '_>, Error> {
         assert!(first_row < self.size().height as usize);
-        Ok(Box::new((self.image.reader(first_row)?, self.cut)))
+        let width = self.size().width as usize;
+        Ok(Box::new(Rows {
+            inner: self.image.reader(first_row)?,
+            width,
+            columns: 0..width,
+            cut: self.cut,
+        }))
     }
 }
 
-impl Reader for (Box<dyn Reader + '_>, bool) {
+struct Rows<'a> {
+    inner: Box<dyn Reader + 'a>,
+    width: usize,
+    /// It spoils the others, as a decoder may.
+    columns: Range<usize>,
+    cut: bool,
+}
+
+impl Reader for Rows<'_> {
+    fn narrow(&mut self, columns: Range<usize>) {
+        self.columns = columns;
+    }
+
     fn read(&mut self, rows: &mut [u8]) -> Result<(), Error> {
-        self.0.read(rows)
+        self.inner.read(rows)?;
+        for row in rows.chunks_exact_mut(3 * self.width) {
+            row[..3 * self.columns.start].fill(99);
+            row[3 * self.columns.end..].fill(99);
+        }
+        Ok(())
     }
 
     fn finish(self: Box<Self>) -> Result<(), Error> {
-        match self.1 {
+        match self.cut {
             true => Err(Error::Channels { channels: 0 }),
             false => Ok(()),
         }

@@ -5,6 +5,8 @@
 
 mod centred;
 
+use std::ops::Range;
+
 use self::centred::Centred;
 use crate::orientation::Orientation;
 use crate::{Error, Image, Size};
@@ -35,6 +37,9 @@ pub(crate) trait Stream: Sync {
 
 /// One thread's way down a [`Stream`].
 pub(crate) trait Reader {
+    /// Says that only these columns will be looked at, so that it may leave anything in the others.
+    fn narrow(&mut self, _columns: Range<usize>) {}
+
     /// Fills `rows` with the next whole rows.
     fn read(&mut self, rows: &mut [u8]) -> Result<(), Error>;
 

@@ -1,5 +1,7 @@
 //! JPEG pixels by `exact-jpeg`, as a stream of rows.
 
+use std::ops::Range;
+
 use exact_jpeg::{Decoder, Options};
 
 use super::interpret;
@@ -103,6 +105,10 @@ impl Rows<'_> {
 }
 
 impl Reader for Rows<'_> {
+    fn narrow(&mut self, columns: Range<usize>) {
+        self.rows.narrow(columns.start as u32..columns.end as u32);
+    }
+
     fn read(&mut self, rows: &mut [u8]) -> Result<(), Error> {
         guarded(Format::Jpeg, || self.next_into(rows))
     }
