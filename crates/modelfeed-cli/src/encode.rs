@@ -35,6 +35,7 @@ const EXAMPLES: &str = "\
 Examples:
   modelfeed encode --model ./model --image cat.jpg --prompt 'What is this?' --out cat.safetensors
   modelfeed encode --model ./model chats.json --labels --dtype bf16 --out batch.safetensors
+  modelfeed encode --model ./clip --image cat.jpg dog.png --out images.safetensors
   modelfeed encode --model ./yield fields.csv --out fields.safetensors";
 
 pub fn run(args: Args) -> Result<()> {

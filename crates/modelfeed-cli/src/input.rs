@@ -23,7 +23,7 @@ pub struct InputArgs {
     /// A file with a request or an array of them; - for standard input
     #[arg(conflicts_with_all = ["image", "prompt"])]
     request: Option<PathBuf>,
-    /// Pictures for one user message, in which they come first
+    /// Pictures for one user message, in which they come first, or a batch for an image encoder
     #[arg(long, value_name = "FILE", num_args = 1..)]
     image: Vec<PathBuf>,
     /// The text of that message

@@ -57,7 +57,7 @@ pub struct ChatArgs {
     /// A Jinja file to use in place of the model's chat template, or the name of one of the model's
     #[arg(long, value_name = "FILE")]
     chat_template: Option<PathBuf>,
-    /// The type of pixel_values; u8 is the resized picture, not normalised [default: f32]
+    /// The type of pixel_values; u8 is the resized picture, not normalised [default: f32; bf16 for Llama 4]
     #[arg(long, value_parser = choice::<PixelType>())]
     dtype: Option<PixelType>,
     /// Whose pixel arithmetic to match [default: torchvision; pillow for Qwen-VL]
@@ -66,13 +66,13 @@ pub struct ChatArgs {
     /// Whether transparent pictures are put on white or lose their alpha [default: white]
     #[arg(long, value_parser = choice::<Alpha>())]
     alpha: Option<Alpha>,
-    /// Enlarge smaller pictures to about this area (Qwen2-VL and later)
+    /// Enlarge smaller pictures to about this area (Qwen2-VL and later, PaddleOCR-VL)
     #[arg(long, value_name = "N")]
     min_pixels: Option<NonZeroU64>,
-    /// Reduce larger pictures to about this area (Qwen2-VL and later)
+    /// Reduce larger pictures to about this area (Qwen2-VL and later, PaddleOCR-VL)
     #[arg(long, value_name = "N")]
     max_pixels: Option<NonZeroU64>,
-    /// Where shorter rows are padded [default: the tokenizer's]
+    /// Where shorter rows are padded [default: where transformers pads them]
     #[arg(long, value_name = "left|right")]
     padding_side: Option<Side>,
     /// Pad rows to a multiple of this length
@@ -93,7 +93,7 @@ pub struct ChatArgs {
     /// Add labels: -100 except for the assistant's words and the token that ends each turn
     #[arg(long)]
     labels: bool,
-    /// Add position_ids, and rope_deltas for Qwen2-VL and later
+    /// Add position_ids, and rope_deltas for a model that numbers its tokens on three axes
     #[arg(long)]
     positions: bool,
     #[command(flatten)]

@@ -22,7 +22,7 @@ class PlannedImage:
     resized: tuple[int, int]
     """The width and height that it is resized to, before any padding or cropping."""
     grid: tuple[int, int]
-    """The columns and rows of tiles; for Qwen2-VL and later, of tokens."""
+    """The columns and rows of tiles; for an image that is not tiled, perhaps of tokens."""
     bytes: int
     """What it takes up in `pixel_values`."""
 

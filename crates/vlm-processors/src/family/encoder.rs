@@ -129,7 +129,7 @@ fn load(settings: &Settings) -> Result<Vision> {
     })
 }
 
-/// Below 384 pixels `crop_pct` of the shorter side is kept. From there on the picture is stretched.
+/// Below 384 pixels `crop_pct` of the shorter side is kept. From there on the image is stretched.
 fn convnext(image: &Section, size: SizeRule, second_crop: Option<Size>) -> Result<Encoder> {
     let SizeRule::ShortestEdge(side) = size else {
         return Err(image.refuse_value("size", "it needs a shortest_edge"));

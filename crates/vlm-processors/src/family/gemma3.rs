@@ -1,4 +1,4 @@
-//! Gemma 3: the picture stretched to one size, and with pan and scan each of its crops too.
+//! Gemma 3: the image stretched to one size, and with pan and scan each of its crops too.
 
 use pixel_ops::{Crop, Filter, Size};
 
@@ -38,7 +38,7 @@ pub(super) const SPEC: Spec = Spec {
 #[derive(Debug)]
 struct Gemma3 {
     size: Option<Size>,
-    /// The tokens of a picture or a crop.
+    /// The tokens of an image or a crop.
     tokens: [Run; 3],
     /// 0 without pan and scan.
     max_crops: u32,
@@ -130,7 +130,7 @@ impl Family for Gemma3 {
         self.scanned(subject.size, self.max_crops)
     }
 
-    /// Fewer crops, or none. A single one would be the picture again.
+    /// Fewer crops, or none. A single one would be the image again.
     fn alternatives(&self, subject: &Subject) -> Vec<Recipe> {
         let crops = self.crops(subject.size, self.max_crops).len() as u32;
         let counts = (0..crops).filter(|&count| count != 1);

@@ -1,4 +1,4 @@
-//! Gemma 4: a picture is scaled to fill a budget of tokens, and its patches are padded to that.
+//! Gemma 4: an image is scaled to fill a budget of tokens, and its patches are padded to that.
 
 use pixel_ops::{Filter, Size};
 
@@ -77,7 +77,7 @@ impl Gemma4 {
         self.patch * self.pooling
     }
 
-    /// The largest grid within the budget. A picture too thin for that gets one row or column.
+    /// The largest grid within the budget. An image too thin for that gets one row or column.
     fn filling(&self, size: Size, budget: u64) -> Result<Size, geometry::Error> {
         let ((width, height), unit, budget) = (sides(size)?, f64::from(self.unit()), budget as f64);
         let scale = (budget * unit * unit / (width * height)).sqrt();

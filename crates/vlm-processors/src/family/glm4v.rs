@@ -41,7 +41,7 @@ fn load(settings: &Settings) -> Result<Vision> {
     )
 }
 
-/// A picture with a side that is shorter than a token is first scaled up, and rounded down.
+/// An image with a side that is shorter than a token is first scaled up, and rounded down.
 fn fit(bounds: &SmartResize, size: Size, frames: u32) -> Result<Size, geometry::Error> {
     let (width, height) = geometry::sides(size)?;
     let scale = (bounds.unit()? / width.min(height)).max(1.0);

@@ -1,4 +1,4 @@
-//! GLM-5.3-Flash: a picture keeps its proportions, and is padded to whole tokens.
+//! GLM-5.3-Flash: an image keeps its proportions, and is padded to whole tokens.
 
 use pixel_ops::{Filter, Profile, Size};
 
@@ -74,7 +74,7 @@ impl Glm5 {
             grid = cover((width * scale).ceil(), (height * scale).ceil());
         }
         if count(grid) > max_blocks {
-            // The greatest height, up to its own, at which the picture fits.
+            // The greatest height, up to its own, at which the image fits.
             let at = |lower: f64| cover((width * lower / height).floor().max(1.0), lower);
             let (mut fits, mut too_high) = (0.0, height + 1.0);
             while too_high - fits > 1.0 {

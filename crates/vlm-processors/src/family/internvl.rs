@@ -1,4 +1,4 @@
-//! InternVL: the picture stretched onto the grid of tiles that suits its shape, then a thumbnail.
+//! InternVL: the image stretched onto the grid of tiles that suits its shape, then a thumbnail.
 
 use pixel_ops::{Filter, Profile, Size};
 

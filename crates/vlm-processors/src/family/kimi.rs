@@ -1,4 +1,4 @@
-//! Kimi K2.5: a picture is never enlarged, and is padded to whole tokens.
+//! Kimi K2.5: an image is never enlarged, and is padded to whole tokens.
 
 use pixel_ops::Filter;
 

@@ -1,20 +1,21 @@
-//! LFM2-VL: a small picture at about its own size, and a large one as tiles and a thumbnail.
+//! LFM2-VL: a small image at about its own size, and a large one as tiles and a thumbnail.
+
+use std::iter::successors;
 
 use pixel_ops::{Filter, Size};
 
 use super::{
-    Calls, Companion, Family, PatchForm, Spec, Stacking, Subject, Table, Vision,
+    Calls, Companion, Family, PatchForm, Spec, Stacking, Subject, Table, Vision, per_piece,
     steps::{
         grids::{self, MAX_TILES},
         patching::whole_squares,
         python_set,
     },
-    table,
 };
 use crate::{
     error::Result,
     geometry::{self, SmartResize},
-    recipe::{Recipe, Run, Shot, cells, tiles},
+    recipe::{Recipe, Run, Shot, tiles},
     settings::{HALVES, SIDES, Settings},
 };
 
@@ -47,17 +48,19 @@ pub(super) const SPEC: Spec = Spec {
 
 #[derive(Debug)]
 struct Lfm2Vl {
-    /// For a small picture or a thumbnail.
+    /// For a small image or a thumbnail.
     bounds: SmartResize,
-    /// How many times the upper bound a picture may be without being tiled.
+    /// How many times the upper bound an image may be without being tiled.
     tolerance: f64,
     tile: Size,
-    /// By rising number of tiles. Empty if pictures are never tiled.
+    /// By rising number of tiles. Empty if images are never tiled.
     grids: Vec<Size>,
     has_thumbnail: bool,
     room: u64,
-    /// What starts a picture, starts its thumbnail, and ends it, unless it has no markers.
-    markers: Option<[String; 3]>,
+    is_marked: bool,
+    start: String,
+    thumbnail: String,
+    end: String,
 }
 
 fn load(settings: &Settings) -> Result<Vision> {
@@ -65,32 +68,19 @@ fn load(settings: &Settings) -> Result<Vision> {
     image.require("do_pad", true, "the model needs the mask and the shapes")?;
     let patch = image.count("encoder_patch_size", 16, 1024)?;
     let merge = image.count("downsample_factor", 2, 64)?;
-    let pixels = |key, tokens| {
-        Ok::<_, crate::Error>(
-            u64::from(image.count(key, tokens, 1 << 20)?) * Size::square(patch * merge).area(),
-        )
-    };
-    let (min_pixels, max_pixels) = (
-        pixels("min_image_tokens", 64)?,
-        pixels("max_image_tokens", 256)?,
-    );
+    let per_token = Size::square(patch * merge).area();
+    let min_pixels = per_token * u64::from(image.count("min_image_tokens", 64, 1 << 20)?);
+    let max_pixels = per_token * u64::from(image.count("max_image_tokens", 256, 1 << 20)?);
     let tile = Size::square(image.number("tile_size", Some(512), SIDES)?);
     let (mut grids, mut most_area) = (Vec::new(), max_pixels);
     if image.flag("do_image_splitting", true)? {
         whole_squares(tile, patch).map_err(|error| image.refuse_value("tile_size", error))?;
         let least = image.count("min_tiles", 2, MAX_TILES)?;
-        grids = in_order(
-            least,
-            image.number("max_tiles", Some(10), least..=MAX_TILES)?,
-        );
+        let most = image.number("max_tiles", Some(10), least..=MAX_TILES)?;
+        grids = in_order(least, most);
         most_area = most_area.max(tile.area());
     }
     let token = |name, usual: &str| settings.named_token(name).unwrap_or(usual).to_owned();
-    let markers = [
-        token("image_start_token", "<|image_start|>"),
-        token("image_thumbnail_token", "<|img_thumbnail|>"),
-        token("image_end_token", "<|image_end|>"),
-    ];
     let family = Lfm2Vl {
         bounds: SmartResize {
             patch_size: patch,
@@ -103,9 +93,10 @@ fn load(settings: &Settings) -> Result<Vision> {
         grids,
         has_thumbnail: image.flag("use_thumbnail", true)?,
         room: most_area / Size::square(patch).area(),
-        markers: image
-            .flag("use_image_special_tokens", true)?
-            .then_some(markers),
+        is_marked: image.flag("use_image_special_tokens", true)?,
+        start: token("image_start_token", "<|image_start|>"),
+        thumbnail: token("image_thumbnail_token", "<|img_thumbnail|>"),
+        end: token("image_end_token", "<|image_end|>"),
     };
     Ok(Vision {
         patch_form: PatchForm::ChannelsLast,
@@ -116,16 +107,11 @@ fn load(settings: &Settings) -> Result<Vision> {
 }
 
 /// transformers finds the grids by their longer side and keeps them in a set, whose order decides
-/// between grids of as many tiles that suit a picture equally.
+/// between grids of as many tiles that suit an image equally.
 pub(super) fn in_order(least: u32, most: u32) -> Vec<Size> {
     let mut found = Vec::from_iter(grids::all(least..=most).filter(|_| most > 1));
     found.sort_by_key(|grid| grid.width.max(grid.height).max(least));
-    let pairs = python_set::reordered(found.iter().map(|grid| [grid.width, grid.height]));
-    let mut grids = Vec::from_iter(
-        pairs
-            .into_iter()
-            .map(|[columns, rows]| Size::new(columns, rows)),
-    );
+    let mut grids = python_set::reordered(found);
     grids.sort_by_key(|grid| grid.area());
     grids
 }
@@ -142,90 +128,79 @@ impl Lfm2Vl {
         !self.grids.is_empty() && rounded(size.width) * rounded(size.height) > most
     }
 
-    fn on(
-        &self,
-        grid: Option<Size>,
-        bounds: SmartResize,
-        size: Size,
-    ) -> Result<Recipe, geometry::Error> {
-        let (patch, unit) = (bounds.patch_size, self.unit());
-        let small = Shot::of_patches(bounds.resize_any(size)?, patch, Size::square(unit));
-        let marker = |index: usize| self.markers.as_ref().map(|it| Run::text(&it[index]));
-        let sliced =
-            |grid| Shot::of_patches(tiles(grid, self.tile).canvas, patch, self.tile).sliced();
-        let (mut shots, mut tokens) = (Vec::from_iter(grid.map(sliced)), Vec::from_iter(marker(0)));
-        let small_tokens = Run::Fill(small.grid().area());
-        match grid.filter(|grid| grid.area() > 1) {
-            Some(grid) => {
-                let per_tile = Size::square(self.tile.width.div_ceil(unit)).area();
-                for (row, column) in
-                    (1..=grid.height).flat_map(|row| (1..=grid.width).map(move |it| (row, it)))
-                {
-                    let place = format!("<|img_row_{row}_col_{column}|>");
-                    tokens.extend(self.markers.is_some().then_some(Run::Text(place)));
-                    tokens.push(Run::Fill(per_tile));
-                }
-                if self.has_thumbnail {
-                    shots.push(small);
-                    tokens.extend(marker(1).into_iter().chain([small_tokens]));
-                }
-            }
-            // A single tile is counted as the small picture would be.
-            None => {
-                shots.extend(grid.is_none().then_some(small));
-                tokens.push(small_tokens);
+    /// A small image or a thumbnail, of about `max_pixels` at most.
+    fn small(&self, size: Size, max_pixels: u64) -> Result<Shot, geometry::Error> {
+        let mut bounds = self.bounds;
+        bounds.max_pixels = max_pixels;
+        let (canvas, token) = (bounds.resize_any(size)?, Size::square(self.unit()));
+        Ok(Shot::of_patches(canvas, bounds.patch_size, token))
+    }
+
+    /// One shot, with the tokens of a small image.
+    fn alone(&self, shot: Shot, small: &Shot) -> Recipe {
+        self.marked(vec![shot], vec![Run::Fill(small.grid().area())])
+    }
+
+    fn tiled(&self, grid: Size, small: Shot) -> Recipe {
+        let canvas = tiles(grid, self.tile).canvas;
+        let shot = Shot::of_patches(canvas, self.bounds.patch_size, self.tile).sliced();
+        if grid.area() == 1 {
+            return self.alone(shot, &small);
+        }
+        let per_tile = Size::square(self.tile.width.div_ceil(self.unit())).area();
+        let (mut shots, mut tokens) = (vec![shot], Vec::new());
+        for row in 1..=grid.height {
+            for column in 1..=grid.width {
+                let place = Run::Text(format!("<|img_row_{row}_col_{column}|>"));
+                tokens.extend([place, Run::Fill(per_tile)]);
             }
         }
-        tokens.extend(marker(2));
-        Ok(Recipe {
+        if self.has_thumbnail {
+            tokens.extend([Run::text(&self.thumbnail), Run::Fill(small.grid().area())]);
+            shots.push(small);
+        }
+        self.marked(shots, tokens)
+    }
+
+    fn marked(&self, shots: Vec<Shot>, inner: Vec<Run>) -> Recipe {
+        let mut tokens = [
+            vec![Run::text(&self.start)],
+            inner,
+            vec![Run::text(&self.end)],
+        ]
+        .concat();
+        tokens.retain(|run| self.is_marked || matches!(run, Run::Fill(_)));
+        Recipe {
             room: self.room,
             ..Recipe::marked(shots, tokens)
-        })
+        }
     }
 }
 
 impl Family for Lfm2Vl {
     fn recipe(&self, &Subject { size, .. }: &Subject) -> Result<Recipe, geometry::Error> {
-        let grid = self
-            .is_tiled(size)
-            .then(|| grids::nearest(&self.grids, size, self.tile));
-        self.on(grid, self.bounds, size)
+        let small = self.small(size, self.bounds.max_pixels)?;
+        Ok(match self.is_tiled(size) {
+            true => self.tiled(grids::nearest(&self.grids, size, self.tile), small),
+            false => self.alone(small.clone(), &small),
+        })
     }
 
     /// Fewer tiles, none, and then lower bounds down to `min_image_tokens`.
     fn alternatives(&self, &Subject { size, .. }: &Subject) -> Vec<Recipe> {
-        let SmartResize {
-            min_pixels,
-            max_pixels,
-            ..
-        } = self.bounds;
-        let grids = grids::fewer(&self.grids, size, self.tile).into_iter();
-        let tiled = grids.filter(|grid| grid.area() > 1 && self.is_tiled(size));
-        let lower =
-            |pixels: &u64| (*pixels > min_pixels).then(|| (pixels * 15 / 16).max(min_pixels));
-        let small = std::iter::successors(Some(max_pixels), lower).map(|max_pixels| {
-            self.on(
-                None,
-                SmartResize {
-                    max_pixels,
-                    ..self.bounds
-                },
-                size,
-            )
-        });
-        (tiled
-            .map(|grid| self.on(Some(grid), self.bounds, size))
-            .chain(small))
-        .flatten()
-        .collect()
+        let (least, most) = (self.bounds.min_pixels, self.bounds.max_pixels);
+        let lower = |&pixels: &u64| (pixels > least).then(|| least.max(pixels * 15 / 16));
+        let smaller = successors(Some(most), lower).flat_map(|it| self.small(size, it));
+        let mut recipes = Vec::from_iter(smaller.map(|it| self.alone(it.clone(), &it)));
+        if let (true, Ok(small)) = (self.is_tiled(size), self.small(size, most)) {
+            let grids = grids::fewer(&self.grids, size, self.tile).into_iter();
+            let several = grids.filter(|grid| grid.area() > 1);
+            recipes.extend(several.map(|grid| self.tiled(grid, small.clone())));
+        }
+        recipes
     }
 
     fn tables(&self, items: &[(&Subject, &Recipe)]) -> Vec<Table> {
-        let pieces = items.iter().flat_map(|(_, recipe)| recipe.pieces());
-        let shapes = pieces.map(|(view, _)| cells(&view));
-        vec![table(
-            "spatial_shapes",
-            shapes.map(|it| [it.height, it.width].map(i64::from)),
-        )]
+        vec![per_piece("spatial_shapes", items, i64::from)]
     }
 }

@@ -1,4 +1,4 @@
-//! Llama 4: the picture padded onto a grid of tiles, then a thumbnail, all in bfloat16.
+//! Llama 4: the image padded onto a grid of tiles, then a thumbnail, all in bfloat16.
 
 use pixel_ops::{Filter, Size, View};
 
@@ -36,7 +36,7 @@ pub(super) const SPEC: Spec = Spec {
 struct Llama4 {
     tile: u32,
     max_tiles: u32,
-    /// `resize_to_max_canvas`. Without it a picture is enlarged to one tile at most.
+    /// `resize_to_max_canvas`. Without it an image is enlarged to one tile at most.
     enlarges: bool,
     tokens_per_tile: u64,
 }
@@ -91,7 +91,7 @@ impl Llama4 {
             .expect("one tile is a grid")
     }
 
-    /// The picture's size on the canvas. Where that bounds a side, transformers has the side as a
+    /// The image's size on the canvas. Where that bounds a side, transformers has the side as a
     /// tensor, and so scales by an `f32`.
     fn fitted(&self, size: Size, canvas: Size) -> Size {
         let axis = |side: u32, room: u32| match side.max(self.tile) {

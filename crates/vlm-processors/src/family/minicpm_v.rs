@@ -1,16 +1,16 @@
 //! MiniCPM-V 4.6: an overview and then slices, each of about the same area and in any shape.
 
 use pixel_ops::{Filter, Size};
+use serde_json::Value;
 
 use super::{
-    Calls, Family, PatchForm, Spec, Stacking, Subject, Table, Unscaled, Vision,
+    Calls, Family, PatchForm, Spec, Stacking, Subject, Table, Unscaled, Vision, per_piece,
     steps::grids::{self, MAX_TILES},
-    table,
 };
 use crate::{
     error::Result,
     geometry::{self, sides, size_from},
-    recipe::{Recipe, Run, Shot, cells},
+    recipe::{Recipe, Run, Shot},
     settings::{HALVES, SIDES, Settings},
 };
 
@@ -60,18 +60,16 @@ fn load(settings: &Settings) -> Result<Vision> {
     if slices && image.own("slice_mode").is_some_and(|own| own != true) {
         image.forbid_override("slice_mode")?;
     }
-    let merge = |mode: &serde_json::Value| {
-        [("16x", 4), ("4x", 2)]
-            .into_iter()
-            .find(|it| mode == it.0)
-            .map(|it| it.1)
+    let merge = |mode: &Value| match mode.as_str()? {
+        "16x" => Some(4),
+        "4x" => Some(2),
+        _ => None,
     };
-    let around = |what| {
-        Ok::<_, crate::Error>([
-            settings.token(&format!("{what}_start_token"))?,
-            settings.token(&format!("{what}_end_token"))?,
-        ])
+    let around = |what| -> Result<_> {
+        let token = |end| settings.token(&format!("{what}_{end}_token"));
+        Ok([token("start")?, token("end")?])
     };
+    let is_numbered = image.flag("use_image_id", true)?;
     let patch = image.count("patch_size", 14, 1024)?;
     let family = MiniCpmV {
         patch,
@@ -80,9 +78,7 @@ fn load(settings: &Settings) -> Result<Vision> {
         max_slices: u32::from(slices) * image.number("max_slice_nums", Some(9), 0..=MAX_TILES)?,
         around_overview: around("image")?,
         around_slice: around("slice")?,
-        around_number: image
-            .flag("use_image_id", true)?
-            .then_some(around("image_id")?),
+        around_number: is_numbered.then_some(around("image_id")?),
     };
     Ok(Vision {
         patch_form: PatchForm::Planes,
@@ -93,7 +89,7 @@ fn load(settings: &Settings) -> Result<Vision> {
 }
 
 impl MiniCpmV {
-    /// Of the grids with about as many slices as the picture's area asks for, the one nearest to its
+    /// Of the grids with about as many slices as the image's area asks for, the one nearest to its
     /// aspect ratio; then the one with most rows; then the smallest.
     fn grid(&self, size: Size, max_slices: u32) -> Option<Size> {
         let wanted = ((size.area() as f64 / self.resolution.powi(2)).ceil() as u32).min(max_slices);
@@ -174,11 +170,6 @@ impl Family for MiniCpmV {
     }
 
     fn tables(&self, items: &[(&Subject, &Recipe)]) -> Vec<Table> {
-        let pieces = items.iter().flat_map(|(_, recipe)| recipe.pieces());
-        let sizes = pieces.map(|(view, _)| cells(&view));
-        vec![table(
-            "target_sizes",
-            sizes.map(|it| [it.height as i32, it.width as i32]),
-        )]
+        vec![per_piece("target_sizes", items, |side| side as i32)]
     }
 }

@@ -27,7 +27,8 @@ pub(crate) use self::{
     encoder::{ENCODER, is_encoder},
     spec::{Calls, Kind, Positions, Spec, TEXT_ONLY},
     vision::{
-        Companion, Family, PatchForm, Stacking, Subject, Table, Unscaled, Vision, per_item, table,
+        Companion, Family, PatchForm, Stacking, Subject, Table, Unscaled, Vision, per_item,
+        per_piece,
     },
 };
 

@@ -1,4 +1,4 @@
-//! Pixtral, Mistral 3 and Ministral 3: the whole picture, with a marker after each row of tokens.
+//! Pixtral, Mistral 3 and Ministral 3: the whole image, with a marker after each row of tokens.
 
 use pixel_ops::{Filter, Size};
 
@@ -33,7 +33,7 @@ const MAX_ALTERNATIVES: u32 = 256;
 
 #[derive(Debug)]
 struct Pixtral {
-    /// What a larger picture is scaled down to fit, unless it keeps its size.
+    /// What a larger image is scaled down to fit, unless it keeps its size.
     bounds: Option<Size>,
     /// The side of the square of pixels that makes one token.
     unit: u32,
@@ -46,7 +46,7 @@ fn load(settings: &Settings) -> Result<Vision> {
     image.require(
         "do_center_crop",
         false,
-        "the tokens would be those of the whole picture",
+        "the tokens would be those of the whole image",
     )?;
     let bounds = || match image.get("size.longest_edge") {
         Some(_) => image

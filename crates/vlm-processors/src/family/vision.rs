@@ -9,7 +9,7 @@ use crate::{
     PixelRange,
     error::Result,
     geometry,
-    recipe::Recipe,
+    recipe::{Recipe, cells},
     settings::{MeanStd, Section},
 };
 
@@ -153,13 +153,6 @@ pub(crate) trait Family: Debug + Send + Sync + RefUnwindSafe {
 /// A named tensor of whole numbers.
 pub(crate) type Table = (&'static str, Tensor);
 
-pub(crate) fn table<T: Element, const N: usize>(
-    name: &'static str,
-    rows: impl Iterator<Item = [T; N]>,
-) -> Table {
-    (name, Array2::from(Vec::from_iter(rows)).into())
-}
-
 /// A table with a row for each item.
 pub(crate) fn per_item<const N: usize>(
     name: &'static str,
@@ -167,5 +160,20 @@ pub(crate) fn per_item<const N: usize>(
     row: impl Fn(&Subject, &Recipe) -> [u32; N],
 ) -> Table {
     let row = |&(subject, recipe): &(_, _)| row(subject, recipe).map(i64::from);
-    table(name, items.iter().map(row))
+    (
+        name,
+        Array2::from(Vec::from_iter(items.iter().map(row))).into(),
+    )
+}
+
+/// A table with the rows and columns of patches of each piece.
+pub(crate) fn per_piece<T: Element>(
+    name: &'static str,
+    items: &[(&Subject, &Recipe)],
+    convert: fn(u32) -> T,
+) -> Table {
+    let pieces = items.iter().flat_map(|(_, recipe)| recipe.pieces());
+    let grids = pieces.map(|(view, _)| cells(&view));
+    let rows = Vec::from_iter(grids.map(|grid| [grid.height, grid.width].map(convert)));
+    (name, Array2::from(rows).into())
 }

@@ -1,12 +1,12 @@
 //! Where the items of one kind lie in their tensor.
 
-use std::{ops::Range, sync::Arc};
+use std::{fmt, ops::Range, sync::Arc};
 
 use pixel_ops::{Layout, Size, View};
 
 use super::{Row, item::Item};
 use crate::{
-    Processor,
+    PixelType, Processor,
     error::{Error, Result},
     family::{Kind, PatchForm, Stacking},
     model::Modality,
@@ -44,44 +44,9 @@ impl Stack {
             );
             return Err(Error::request(&other.picture.name, problem));
         }
-        let pieces = |item: &Item| Vec::from_iter(item.recipe.pieces().map(|(view, _)| view));
-        let together = |items: &mut dyn Iterator<Item = &Item>| items.flat_map(pieces).collect();
-        let groups: Vec<Vec<View>> = match form.stacking {
-            Stacking::ByImage => all().map(pieces).collect(),
-            Stacking::ByPiece | Stacking::TopLeft => {
-                all().flat_map(pieces).map(|it| vec![it]).collect()
-            }
-            Stacking::ByRow if !packed => rows
-                .iter()
-                .map(|row| together(&mut row.items_of(kind)))
-                .collect(),
-            _ => vec![together(&mut all())],
-        };
-        let count = |group: &Vec<View>| {
-            group
-                .iter()
-                .map(|view| cells(view).area())
-                .fold(0, u64::saturating_add)
-        };
+        let groups = groups(form.stacking, rows, kind, packed);
         let rooms = all().map(|item| item.recipe.room);
-        let most = groups.iter().map(count).chain(rooms).fold(0, u64::max);
-        let longest =
-            |side: fn(&View) -> u32| groups.iter().flatten().map(side).fold(0, u32::max).into();
-
-        let outer = groups.len() as u64;
-        let shape = match (form.stacking, &form.cell[..]) {
-            (Stacking::Flat, cell) => [&[most], cell].concat(),
-            (Stacking::TopLeft, _) => vec![
-                outer,
-                3,
-                longest(|it| it.canvas.height),
-                longest(|it| it.canvas.width),
-            ],
-            (Stacking::SideBySide, &[channels, height, width]) => {
-                vec![1, channels, height, most.saturating_mul(width)]
-            }
-            (_, cell) => [&[outer, most], cell].concat(),
-        };
+        let shape = form.shape(&groups, rooms.fold(0, u64::max));
         let mut stack = Self {
             modality: first.modality.clone(),
             shape,
@@ -129,13 +94,26 @@ impl Stack {
     }
 }
 
+/// The pieces of each entry on the tensor's first axis, or of the whole if that axis is the cells'.
+fn groups(stacking: Stacking, rows: &[Row], kind: Kind, packed: bool) -> Vec<Vec<View>> {
+    let pieces = |item: &Item| Vec::from_iter(item.recipe.pieces().map(|(view, _)| view));
+    let of_row = |row: &Row| Vec::from_iter(row.items_of(kind).flat_map(pieces));
+    let items = rows.iter().flat_map(|row| row.items_of(kind));
+    match stacking {
+        Stacking::ByImage | Stacking::TopLeft => items.map(pieces).collect(),
+        Stacking::ByPiece => items.flat_map(pieces).map(|view| vec![view]).collect(),
+        Stacking::ByRow if !packed => rows.iter().map(of_row).collect(),
+        _ => vec![items.flat_map(pieces).collect()],
+    }
+}
+
 /// What the items of a stack must have in common, whatever settings their requests gave.
 #[derive(PartialEq)]
 struct Form {
     stacking: Stacking,
     /// The shape of a tile or a patch.
     cell: Vec<u64>,
-    pixel_type: crate::PixelType,
+    pixel_type: PixelType,
     companion: Option<&'static str>,
 }
 
@@ -159,10 +137,35 @@ impl Form {
             companion: vision.companion.map(|(name, _)| name),
         }
     }
+
+    /// The shape of a tensor in which each group has at least so much `room` for cells.
+    fn shape(&self, groups: &[Vec<View>], room: u64) -> Vec<u64> {
+        let count = |group: &Vec<View>| {
+            let each = group.iter().map(|view| cells(view).area());
+            each.fold(0, u64::saturating_add)
+        };
+        let (outer, most) = (
+            groups.len() as u64,
+            groups.iter().map(count).fold(room, u64::max),
+        );
+        match (self.stacking, &self.cell[..]) {
+            (Stacking::Flat, cell) => [&[most], cell].concat(),
+            (Stacking::TopLeft, _) => {
+                let sizes = || groups.iter().flatten().map(|view| view.canvas);
+                let height = sizes().fold(0, |most, size| size.height.max(most));
+                let width = sizes().fold(0, |most, size| size.width.max(most));
+                vec![outer, 3, height.into(), width.into()]
+            }
+            (Stacking::SideBySide, &[channels, height, width]) => {
+                vec![1, channels, height, most.saturating_mul(width)]
+            }
+            (_, cell) => [&[outer, most], cell].concat(),
+        }
+    }
 }
 
-impl std::fmt::Display for Form {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Form {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {:?}", self.pixel_type, self.cell)?;
         self.companion
             .map_or(Ok(()), |name| write!(f, " with {name}"))

@@ -1,11 +1,11 @@
-//! One look at a picture, such as its tiles or its overview.
+//! One look at an image, such as its tiles or its overview.
 
 use pixel_ops::{Crop, Layout, Size, View};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Shot {
     pub view: View,
-    /// The part of the picture that it shows, if not all.
+    /// The part of the image that it shows, if not all.
     pub crop: Option<Crop>,
     /// The squares that the model sees it in: tiles, or the patches of one token.
     pub square: Size,
@@ -94,12 +94,12 @@ pub(crate) fn values(view: &View) -> u64 {
     view.canvas.area().saturating_mul(3 * u64::from(frames))
 }
 
-/// The whole picture stretched onto one tile.
+/// The whole image stretched onto one tile.
 pub(crate) fn one_tile(tile: Size) -> View {
     tiles(Size::square(1), tile)
 }
 
-/// The whole picture stretched onto a grid of tiles.
+/// The whole image stretched onto a grid of tiles.
 pub(crate) fn tiles(grid: Size, tile: Size) -> View {
     let canvas = Size::new(grid.width * tile.width, grid.height * tile.height);
     View::stretched(canvas, Layout::Tiles { tile })

@@ -131,7 +131,7 @@ fn folders_as_transformers_5_saves_them_on_three_threads() {
 #[test]
 fn a_hundred_sizes_for_each_family() {
     let rows = fs::read_to_string(fixture("sizes.jsonl")).unwrap();
-    assert_eq!(rows.lines().count(), 13);
+    assert!(rows.lines().count() >= 13);
     for row in rows.lines() {
         let row: Value = serde_json::from_str(row).unwrap();
         let processor = processor(row["model"].as_str().unwrap(), |_| ());

@@ -1,4 +1,4 @@
-//! Qwen2-VL's scheme, which others took up: a picture is stretched to whole tokens, at about its own
+//! Qwen2-VL's scheme, which others took up: an image is stretched to whole tokens, at about its own
 //! size, within bounds on its area.
 
 use pixel_ops::{Filter, Size};
@@ -23,7 +23,7 @@ pub(crate) const SETTINGS: &[&str] = &[
     "max_pixels",
 ];
 
-/// The size at which a family sees a picture, given the bounds and the frames of a patch.
+/// The size at which a family sees an image, given the bounds and the frames of a patch.
 pub(crate) type Fit = fn(&SmartResize, Size, u32) -> Result<Size, geometry::Error>;
 
 #[derive(Debug)]

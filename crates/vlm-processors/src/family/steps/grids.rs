@@ -1,10 +1,10 @@
-//! Grids of tiles, as columns by rows, and the one that suits a picture.
+//! Grids of tiles, as columns by rows, and the one that suits an image.
 
 use std::ops::RangeInclusive;
 
 use pixel_ops::Size;
 
-/// The most tiles that a setting may ask for. Every grid up to it is weighed for every picture.
+/// The most tiles that a setting may ask for. Every grid up to it is weighed for every image.
 pub(crate) const MAX_TILES: u32 = 256;
 
 /// Every grid of so many tiles, by columns and then by rows.
@@ -16,7 +16,7 @@ pub(crate) fn all(tiles: RangeInclusive<u32>) -> impl Iterator<Item = Size> {
 }
 
 /// InternVL's choice: the grid with the nearest aspect ratio. `grids` come by rising number of
-/// tiles, and a tie goes to the later one if the picture has over half its pixels.
+/// tiles, and a tie goes to the later one if the image has over half its pixels.
 pub(crate) fn nearest(grids: &[Size], size: Size, tile: Size) -> Size {
     let aspect = |size: Size| f64::from(size.width) / f64::from(size.height);
     let (mut best, mut least_error) = (Size::square(1), f64::INFINITY);

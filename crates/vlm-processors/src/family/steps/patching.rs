@@ -1,4 +1,4 @@
-//! A picture as a list of patches, of which a square makes one token, and `image_grid_thw`.
+//! An image as a list of patches, of which a square makes one token, and `image_grid_thw`.
 
 use pixel_ops::{Layout, Size, View};
 
@@ -14,7 +14,7 @@ use crate::{
 pub(crate) struct Patching {
     pub patch: u32,
     pub merge: u32,
-    /// `temporal_patch_size`: a still picture is repeated to fill a patch's frames.
+    /// `temporal_patch_size`: a still image is repeated to fill a patch's frames.
     pub frames: u32,
     /// Whether the patches of a token are listed together, and not in their rows.
     pub is_grouped: bool,
@@ -45,7 +45,7 @@ impl Patching {
         self.patch * self.merge
     }
 
-    /// The picture at the size `resized`, padded with black on the right and below to `canvas`.
+    /// The image at the size `resized`, padded with black on the right and below to `canvas`.
     pub fn padded(&self, resized: Size, canvas: Size) -> Recipe {
         let layout = Layout::Patches {
             patch: self.patch,
@@ -61,7 +61,7 @@ impl Patching {
         Recipe::new([shot], tokens)
     }
 
-    /// The picture at its own size.
+    /// The image at its own size.
     pub fn unresized(&self, size: Size) -> Result<Recipe, geometry::Error> {
         whole_squares(size, self.unit()).map(|size| self.padded(size, size))
     }

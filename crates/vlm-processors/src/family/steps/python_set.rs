@@ -1,10 +1,12 @@
 //! The order in which a `set` of CPython 3.8 or later, on 64 bits, gives back pairs of integers.
 
+use pixel_ops::Size;
+
 /// The slots after a probe's own that are tried before it jumps.
 const NEIGHBOURS: usize = 9;
 
-/// `list(set(pairs))`, for pairs that are all different.
-pub(crate) fn reordered(pairs: impl IntoIterator<Item = [u32; 2]>) -> Vec<[u32; 2]> {
+/// `list(set(pairs))`, for pairs `(width, height)` that are all different.
+pub(crate) fn reordered(pairs: impl IntoIterator<Item = Size>) -> Vec<Size> {
     let mut slots = vec![None; 8];
     for (pair, count) in pairs.into_iter().zip(1_usize..) {
         insert(&mut slots, pair);
@@ -19,7 +21,7 @@ pub(crate) fn reordered(pairs: impl IntoIterator<Item = [u32; 2]>) -> Vec<[u32; 
     slots.into_iter().flatten().collect()
 }
 
-fn insert(slots: &mut [Option<[u32; 2]>], pair: [u32; 2]) {
+fn insert(slots: &mut [Option<Size>], pair: Size) {
     let (mut unused_bits, len) = (hash(pair), slots.len() as u64);
     let mut probe = unused_bits % len;
     loop {
@@ -42,7 +44,7 @@ fn insert(slots: &mut [Option<[u32; 2]>], pair: [u32; 2]) {
 }
 
 /// A tuple's hash is a round of xxHash for each item, and a small integer is its own hash.
-fn hash(pair: [u32; 2]) -> u64 {
+fn hash(pair: Size) -> u64 {
     const PRIME_1: u64 = 0x9e37_79b1_85eb_ca87;
     const PRIME_2: u64 = 0xc2b2_ae3d_27d4_eb4f;
     const PRIME_5: u64 = 0x27d4_eb2f_1656_67c5;
@@ -50,5 +52,5 @@ fn hash(pair: [u32; 2]) -> u64 {
         let mixed = state.wrapping_add(u64::from(item).wrapping_mul(PRIME_2));
         mixed.rotate_left(31).wrapping_mul(PRIME_1)
     };
-    (pair.into_iter().fold(PRIME_5, round)).wrapping_add(2 ^ PRIME_5 ^ 3_527_539)
+    round(round(PRIME_5, pair.width), pair.height).wrapping_add(2 ^ PRIME_5 ^ 3_527_539)
 }
