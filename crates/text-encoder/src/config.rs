@@ -6,7 +6,7 @@ use encoding_core::Side;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{Folder, added::AddedToken, class::Class, error::Result};
+use crate::{Folder, added::AddedToken, class::Class, error::Result, mistral};
 
 pub(crate) const FILE: &str = "tokenizer_config.json";
 pub(crate) const MODEL_FILE: &str = "config.json";
@@ -41,6 +41,8 @@ struct File {
 #[derive(Default, Deserialize)]
 struct ModelFile {
     model_type: Option<String>,
+    #[serde(default)]
+    transformers_version: Value,
     tokenizer_class: Option<String>,
 }
 
@@ -57,6 +59,7 @@ pub(crate) struct Config {
     pub class_padding_side: Side,
     pub truncation_side: Side,
     pub model_max_length: Option<usize>,
+    pub fix_mistral_regex: bool,
 }
 
 impl Config {
@@ -113,6 +116,14 @@ impl Config {
             class_padding_side: class.padding_side,
             truncation_side: file.truncation_side.unwrap_or(Side::Right),
             model_max_length: model_max_length(&file.rest),
+            fix_mistral_regex: file
+                .rest
+                .get("fix_mistral_regex")
+                .is_some_and(|it| it == true)
+                && mistral::may_need_fix(
+                    model.model_type.as_deref(),
+                    model.transformers_version.as_str(),
+                ),
         })
     }
 }

@@ -12,6 +12,7 @@ mod error;
 mod folder;
 mod load;
 mod marks;
+mod mistral;
 mod prompt;
 mod qwen_vl;
 mod shield;

@@ -45,8 +45,8 @@ impl Tokenizer {
         let mut config = Config::read(folder, json.as_deref())?;
         (config.mentioned).extend(special.iter().copied().map(AddedToken::special));
         let parts = if let Some(json) = json {
-            let file =
-                TokenizerJson::parse(&json).map_err(|why| folder.malformed(JSON_FILE, why))?;
+            let file = TokenizerJson::parse(&json, config.fix_mistral_regex)
+                .map_err(|why| folder.malformed(JSON_FILE, why))?;
             from_json(file, config)?
         } else if let Some(ranks) = folder.text(qwen_vl::FILE)? {
             let ranks = Ranks::parse(&ranks);

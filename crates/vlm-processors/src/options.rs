@@ -279,6 +279,12 @@ impl Limits {
         )
     }
 
+    /// A low limit on a request's own text does not reach what its images are replaced with.
+    pub(crate) fn check_markers(&self, bytes: u64) -> Result<()> {
+        let limit = self.max_text_bytes.max(Self::default().max_text_bytes);
+        check("max_text_bytes", "bytes of image markers", bytes, limit)
+    }
+
     pub(crate) fn check_output(&self, bytes: u64) -> Result<()> {
         check(
             "max_output_bytes",

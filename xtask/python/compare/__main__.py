@@ -66,7 +66,8 @@ def draw(random: Random, processor: Any, scratch: Path) -> list[Json]:
     def messages() -> list[Json]:
         if hasattr(processor, "tokenizer"):
             return draws.chat(random, scratch)
-        return [{"role": "user", "content": [draws.image(random, scratch)]}]
+        # Thin images that are enlarged, not cropped, and padded to each other take gigabytes.
+        return [{"role": "user", "content": [draws.image(random, scratch, aspect=10)]}]
 
     own = draws.settings(random, image_processor(processor)) if random.random() < 0.5 else {}
     rows = range(random.choice([1, 1, 2]))

@@ -40,8 +40,8 @@ CROPPING = {
 # By the start of the image processor's name.
 SETTINGS: dict[str, dict[str, list[Any]]] = {
     "Qwen2VL": AREAS,
-    "PaddleOCRVL": {**AREAS, "patch_size": [8]},
-    "Glm4": {**PATCHES, "size": BOUNDS, "patch_size": [16]},
+    "PaddleOCRVL": AREAS,
+    "Glm4": {**PATCHES, "size": BOUNDS},
     "Glm5": {
         **PATCHES,
         "min_image_tokens": [1, 100],
@@ -51,7 +51,6 @@ SETTINGS: dict[str, dict[str, list[Any]]] = {
     "Kimi": {
         "max_patches": [10, 999],
         "size": [{"max_height": side, "max_width": side} for side in (9, 40)],
-        "patch_size": [10],
     },
     "Gemma3": {
         "do_pan_and_scan": [True],
@@ -63,7 +62,6 @@ SETTINGS: dict[str, dict[str, list[Any]]] = {
     "Gemma4": {
         "max_soft_tokens": [70, 140, 560],
         "pooling_kernel_size": [1, 2],
-        "patch_size": [14, 20],
         "do_resize": SWITCH,
     },
     "Pixtral": {"size": [*SIZES, {"longest_edge": 500}], "do_resize": SWITCH},
@@ -111,7 +109,7 @@ def settings(random: Random, image_processor: str) -> Json:
     }
 
 
-def size(random: Random) -> tuple[int, int]:
+def size(random: Random, aspect: int) -> tuple[int, int]:
     def near_a_multiple() -> int:
         unit = random.choice([14, 16, 28, 48, 112, 336, 448, 512])
         return unit * random.randint(1, 1600 // unit) + random.choice([-1, 0, 0, 0, 1])
@@ -124,13 +122,12 @@ def size(random: Random) -> tuple[int, int]:
     scale = random.randint(1, 200)
     simple = (scale * random.randint(1, 12), scale * random.randint(1, 12))
     sides = simple if random.random() < 0.25 else (side(), side())
-    # A thinner image takes transformers gigabytes once its shortest edge is enlarged.
-    return sides if max(sides) <= 250 * min(sides) else size(random)
+    return sides if max(sides) <= aspect * min(sides) else size(random, aspect)
 
 
-def image(random: Random, folder: Path) -> Json:
-    """Noise, as a PNG or as a JPEG in any orientation."""
-    width, height = size(random)
+def image(random: Random, folder: Path, aspect: int = 250) -> Json:
+    """Noise, as a PNG or as a JPEG in any orientation, with at most this aspect ratio."""
+    width, height = size(random, aspect)
     noise = np.random.default_rng(random.getrandbits(32)).bytes(3 * width * height)
     path = folder / f"{random.getrandbits(32):x}-{width}x{height}.{random.choice(['png', 'jpg'])}"
     exif = Image.Exif()

@@ -20,6 +20,7 @@ use super::{
 use crate::{
     added::{AddedToken, Matcher},
     error::{Error, Result},
+    mistral,
 };
 
 /// A `tokenizer.json`, parsed.
@@ -62,11 +63,11 @@ pub(crate) struct SavedTruncation {
 
 impl TokenizerJson {
     /// The error is the reason in words, with the line where the parser knows it.
-    pub fn parse(json: &str) -> Result<Self, String> {
-        guarded(|| Self::parse_unguarded(json))
+    pub fn parse(json: &str, fix_mistral_regex: bool) -> Result<Self, String> {
+        guarded(|| Self::parse_unguarded(json, fix_mistral_regex))
     }
 
-    fn parse_unguarded(json: &str) -> tokenizers::Result<Self> {
+    fn parse_unguarded(json: &str, fix_mistral_regex: bool) -> tokenizers::Result<Self> {
         #[derive(Deserialize)]
         struct File<'a> {
             #[serde(default)]
@@ -83,8 +84,11 @@ impl TokenizerJson {
             truncation: Option<SavedTruncation>,
         }
 
-        let file: File = serde_json::from_str(json)?;
+        let mut file: File = serde_json::from_str(json)?;
         let model = Model::parse(file.model.get())?;
+        if fix_mistral_regex && model.len() >= mistral::FEWEST_TOKENS {
+            mistral::fix(&mut file.pre_tokenizer);
+        }
         let pipeline = Pipeline {
             shortcut: match &model {
                 Model::Bpe(bpe) => shortcut::recognise(&file.normalizer, &file.pre_tokenizer, bpe),

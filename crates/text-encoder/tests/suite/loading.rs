@@ -90,3 +90,41 @@ fn bad_files_are_refused_by_name() {
         "not UTF-8 at line 2 column 5",
     );
 }
+
+/// The expected ids are those of transformers, whose splitter then cuts before a capital.
+#[test]
+fn fix_mistral_regex_replaces_the_splitter_of_an_old_large_vocabulary() {
+    let ids = |fix: bool, model: Value, size: usize| {
+        let words = ["a", "B", "aB"].map(String::from).into_iter();
+        let tokens = words.chain((3..size).map(|id| format!("#{id}")));
+        let vocab = serde_json::Map::from_iter(tokens.zip((0..).map(|id| json!(id))));
+        let spaces = json!({"type": "Sequence", "pretokenizers": [{"type": "WhitespaceSplit"}]});
+        let model_file = json!({"type": "BPE", "vocab": vocab, "merges": [["a", "B"]]});
+        let files = [
+            (
+                "tokenizer.json",
+                json!({"added_tokens": [], "pre_tokenizer": spaces, "model": model_file}),
+            ),
+            ("tokenizer_config.json", json!({"fix_mistral_regex": fix})),
+            ("config.json", model),
+        ];
+        let files = files.map(|(name, json)| (name.into(), json.to_string()));
+        let tokenizer = Tokenizer::from_folder(&Folder::in_memory("m", files.into())).unwrap();
+        tokenizer.ids("aB", &Default::default()).unwrap()
+    };
+    let model = |name, version| json!({"model_type": name, "transformers_version": version});
+    for (fix, model, size, expected) in [
+        (true, model("mistral3", "4.50.0"), 100_001, &[0, 1][..]),
+        (true, model("pixtral", "5.0.0.dev0"), 100_001, &[0, 1]),
+        (true, model("mistral3", "5.0.0"), 100_001, &[2]),
+        (true, model("llama", "4.50.0"), 100_001, &[2]),
+        (true, model("mistral3", "4.50.0"), 3, &[2]),
+        (false, model("mistral3", "4.50.0"), 100_001, &[2]),
+    ] {
+        assert_eq!(
+            ids(fix, model.clone(), size),
+            expected,
+            "{fix} {model} {size}"
+        );
+    }
+}

@@ -58,13 +58,19 @@ fn load(settings: &Settings) -> Result<Vision> {
         return Err(image.refuse_value("size", "it needs a longest_edge, or a height and a width"));
     }
     let is_absent = image.get("max_image_size").is_none() && !image.is_null("max_image_size");
+    // Each tile has a marker, so tiny ones make a plan costly before any limit sees it.
+    let least_tile = if image.is_requested("max_image_size") {
+        128
+    } else {
+        8
+    };
     let family = Idefics3 {
         resize,
         splits: image.flag("do_image_splitting", true)?,
         tile: image.number(
             "max_image_size.longest_edge",
             is_absent.then_some(DEFAULT_TILE),
-            8..=*SIDES.end(),
+            least_tile..=*SIDES.end(),
         )?,
         tokens_per_tile: settings
             .processor
@@ -145,8 +151,8 @@ impl Family for Idefics3 {
             return Vec::new();
         };
         let Size { width, height } = full.main().view.canvas;
-        let edges = (1..width.max(height) / self.tile)
-            .map(|tiles| SizeRule::LongestEdge(tiles * self.tile));
+        let most = (width.max(height) / self.tile).min(geometry::MAX_EDGE.div_ceil(self.tile) + 1);
+        let edges = (1..most).map(|tiles| SizeRule::LongestEdge(tiles * self.tile));
         edges
             .filter_map(|edge| self.split(subject.size, Some(edge)).ok())
             .collect()

@@ -4,7 +4,7 @@ use pixel_ops::Filter;
 
 use super::{
     Family, PatchForm, Spec, Subject, Table, Vision,
-    steps::patching::{Patching, grid_thw},
+    steps::patching::{LONGEST_SIDE, Patching, grid_thw},
 };
 use crate::{
     error::Result,
@@ -84,6 +84,7 @@ impl Family for Kimi {
         let patches = self.recipe(subject).map(|full| cells(&full.main().view));
         let longest = patches.map_or(0, |it| it.width.max(it.height));
         let sides = (1..longest).filter(|side| side.is_multiple_of(self.patching.merge));
+        let sides = sides.take(LONGEST_SIDE as usize);
         sides
             .flat_map(|side| self.within(subject.size, side))
             .collect()

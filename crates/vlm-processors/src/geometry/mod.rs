@@ -12,6 +12,8 @@ mod splitting;
 
 pub use pixel_ops::Size;
 
+#[cfg(feature = "processor")]
+pub(crate) use self::splitting::MAX_EDGE;
 pub use self::{
     any_res::{AnyRes, Features, SelectStrategy, Tiling, best_resolution},
     frame::{Frame, Point, Rect},

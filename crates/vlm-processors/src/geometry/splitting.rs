@@ -3,7 +3,7 @@
 use super::{Error, Size, positive, sides, size_from};
 
 /// Idefics3 never resizes beyond this, whatever its config says.
-const MAX_EDGE: f64 = 4096.0;
+pub(crate) const MAX_EDGE: u32 = 4096;
 
 /// `size` scaled so that its shorter side is `edge`, the longer one rounded down.
 pub fn shortest_edge(size: Size, edge: u32) -> Result<Size, Error> {
@@ -24,8 +24,8 @@ pub fn longest_edge(size: Size, edge: u32) -> Result<Size, Error> {
         positive(edge, "longest_edge")?.into(),
         |short| (short + short % 2.0).max(1.0),
     );
-    let (width, height) = match width.max(height) > MAX_EDGE {
-        true => with_long_side((width, height), MAX_EDGE, |short| short.max(1.0)),
+    let (width, height) = match width.max(height) > MAX_EDGE.into() {
+        true => with_long_side((width, height), MAX_EDGE.into(), |short| short.max(1.0)),
         false => (width, height),
     };
     size_from(width, height, size)

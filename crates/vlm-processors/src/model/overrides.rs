@@ -7,12 +7,13 @@ use serde_json::{Map, Value};
 use crate::{
     PixelRange, Processor, Request,
     error::{Error, Result},
-    settings::whole,
+    settings::{REQUEST, whole},
 };
 
-const FIELD: &str = "mm_processor_kwargs";
 /// transformers and vLLM take the same settings inside an object of this name.
 const GROUP: &str = "images_kwargs";
+/// No other value fits the weights, and a tiny one would multiply the work of planning.
+const PATCH_SIZES: [&str; 2] = ["patch_size", "encoder_patch_size"];
 
 /// A setting, and what is wrong with it.
 type Refusal = (String, String);
@@ -39,7 +40,7 @@ impl Processor {
         let settings = &request.mm_processor_kwargs;
         let own = (!settings.is_empty()).then(|| self.overridden(settings));
         (own.transpose())
-            .map_err(|(key, problem)| Error::request(format!("{FIELD}.{key}"), problem))
+            .map_err(|(key, problem)| Error::request(format!("{REQUEST}.{key}"), problem))
     }
 
     fn overridden(&self, given: &Map<String, Value>) -> Result<Self, Refusal> {
@@ -76,9 +77,18 @@ impl Processor {
         };
         let names = Vec::from_iter(keywords.iter().map(|&(key, _)| key));
         let mut settings = images.settings.clone();
-        settings.take_keywords(Path::new(FIELD), keywords);
+        settings.take_keywords(Path::new(REQUEST), keywords);
+        if let Some(key) = PATCH_SIZES
+            .into_iter()
+            .find(|key| settings.image.is_requested(key))
+        {
+            return Err((
+                key.into(),
+                "may only repeat the value in the model's config".into(),
+            ));
+        }
         processor.images = Some(images.reloaded(settings).map_err(|error| match error {
-            Error::Setting { path, key, problem } if path == Path::new(FIELD) => (key, problem),
+            Error::Setting { path, key, problem } if path == Path::new(REQUEST) => (key, problem),
             other => (names.join(", "), format!("cannot be obeyed: {other}")),
         })?);
         Ok(processor)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use text_encoder::Prompt;
 
-use super::item::Item;
+use super::item::{self, Item};
 use crate::{
     Notice, Processor,
     chat::Chat,
@@ -48,12 +48,7 @@ impl Draft {
         pictures: &[Picture],
         wanted: Wanted,
     ) -> Result<Self> {
-        let plan = |(place, picture)| Item::image(processor, picture, place, pictures.len());
-        let items = pictures
-            .iter()
-            .enumerate()
-            .map(plan)
-            .collect::<Result<_>>()?;
+        let items = item::of_row(processor, pictures.iter().map(|it| (it, pictures.len())))?;
         let targets = wanted.labels.then(|| chat.targets()).transpose()?;
         let targets = targets.map(|targets| {
             chat.notices.extend(targets.notices);

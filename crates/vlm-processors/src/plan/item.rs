@@ -45,9 +45,24 @@ pub(super) fn open<'a>(
     parts.enumerate().map(open).collect()
 }
 
+/// The items of one row, from its pictures, each with the number of images in its chat.
+pub(super) fn of_row<'a>(
+    processor: &Processor,
+    pictures: impl Iterator<Item = (&'a Picture, usize)>,
+) -> Result<Vec<Item>> {
+    let mut marker_bytes = 0;
+    let plan = |(place, (picture, images_in_chat))| {
+        let item = Item::image(processor, picture, place, images_in_chat)?;
+        marker_bytes += item.text.len() as u64;
+        (processor.options().limits).check_markers(marker_bytes)?;
+        Ok(item)
+    };
+    pictures.enumerate().map(plan).collect()
+}
+
 impl Item {
     /// The image at `place` among those of its chat.
-    pub(super) fn image(
+    fn image(
         processor: &Processor,
         picture: &Picture,
         place: usize,

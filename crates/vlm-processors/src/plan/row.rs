@@ -96,16 +96,11 @@ impl Row {
         }
         processor.options().limits.check_request(count, 0)?;
         let pictures = item::open(processor, request.images())?;
-        let plan =
-            |(place, picture)| Item::image(processor, picture, place, count).map(PlannedImage);
+        let items = item::of_row(processor, pictures.iter().map(|it| (it, count)))?;
         Ok(Self {
             ids: Vec::new(),
             learnt: Vec::new(),
-            images: pictures
-                .iter()
-                .enumerate()
-                .map(plan)
-                .collect::<Result<_>>()?,
+            images: items.into_iter().map(PlannedImage).collect(),
             notices: request.detail_notices().collect(),
             is_framed: false,
         })
@@ -155,12 +150,8 @@ impl Row {
         let pictures = item::open(processor, groups.iter().flatten())?;
         let mut pictures = pictures.iter().zip(group_sizes);
         let mut row = |script: Script| {
-            let own = pictures
-                .by_ref()
-                .take(script.placeholders.len())
-                .enumerate();
-            let items = own.map(|(place, (it, group))| Item::image(processor, it, place, group));
-            let draft = Draft::new(processor, script, items.collect::<Result<_>>()?, Vec::new())?;
+            let items = item::of_row(processor, pictures.by_ref().take(script.placeholders.len()))?;
+            let draft = Draft::new(processor, script, items, Vec::new())?;
             Self::expand(draft.within_budget(processor, None)?, processor)
         };
         (scripts.into_iter().enumerate())

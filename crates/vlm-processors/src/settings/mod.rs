@@ -21,6 +21,8 @@ const MODEL: &str = "config.json";
 pub(crate) const PROCESSOR: &str = "processor_config.json";
 pub(crate) const IMAGE: &str = "preprocessor_config.json";
 pub(crate) const TOKENIZER: &str = "tokenizer_config.json";
+/// What stands for a file where a setting comes from a request.
+pub(crate) const REQUEST: &str = "mm_processor_kwargs";
 pub(crate) const IMAGE_CLASS: &str = "image_processor_type";
 
 /// Cheap to clone, so that a request can have its own.

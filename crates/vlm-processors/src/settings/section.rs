@@ -57,6 +57,11 @@ impl Section {
         }
     }
 
+    /// Whether a request has changed the key, so that its value cannot be trusted.
+    pub fn is_requested(&self, key: &str) -> bool {
+        self.path_of(key) == Path::new(super::REQUEST)
+    }
+
     /// For a key that transformers takes from the call in one step and from the file in another.
     pub fn forbid_override(&self, key: &str) -> Result<()> {
         match self.own(key) == self.raw(key) {

@@ -63,7 +63,13 @@ fn a_request_cannot_give_what_has_no_effect_or_only_half_of_one() {
         ("qwen2-vl", json!({"images_kwargs": 2}), "not a setting"),
         ("qwen2-vl", json!({"do_convert_rgb": false}), "always"),
         ("qwen2-vl", json!({"merge_size": 1}), "must be as in"),
-        ("qwen2-vl", json!({"patch_size": 8}), "config.json"),
+        ("qwen2-vl", json!({"patch_size": 8}), "only repeat"),
+        ("gemma-4", json!({"patch_size": 1}), "only repeat"),
+        (
+            "idefics3",
+            json!({"max_image_size": {"longest_edge": 8}}),
+            "from 128",
+        ),
         (
             "qwen2-vl",
             json!({"min_pixels": 9, "max_pixels": 8}),
@@ -149,6 +155,15 @@ fn the_limits_hold() {
     small.plan(&[asking(json!({}))]).unwrap();
     let larger = small.plan(&[asking(json!({"max_soft_tokens": 1120}))]);
     assert_refused(larger, ErrorKind::Limit("max_output_bytes"), &["200000"]);
+}
+
+#[test]
+fn markers_are_bounded_before_they_fill_the_memory() {
+    let sliver = vlm_processors::Part::image(vlm_processors::geometry::Size::new(8, 1 << 20));
+    let mut request = Request::user(vec![sliver; 1024]);
+    (request.mm_processor_kwargs).insert("do_resize".into(), false.into());
+    let plan = processor("pixtral", |_| ()).plan(&[request]);
+    assert_refused(plan, ErrorKind::Limit("max_text_bytes"), &["image markers"]);
 }
 
 #[test]

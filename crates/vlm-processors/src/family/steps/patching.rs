@@ -10,6 +10,9 @@ use crate::{
     settings::Section,
 };
 
+/// The most tokens along a side that a budget is offered, short of the image's own.
+pub(crate) const LONGEST_SIDE: u32 = 2048;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Patching {
     pub patch: u32,
@@ -75,7 +78,8 @@ pub(crate) fn whole_squares(size: Size, side: u32) -> Result<Size, geometry::Err
     }
 }
 
-/// Each grid with about the proportions of `size`, up to the sides of `largest`.
+/// Each grid with about the proportions of `size`, up to the sides of `largest`. A sliver may have a
+/// very long side, which is stepped through only up to [`LONGEST_SIDE`].
 pub(crate) fn smaller_grids(size: Size, largest: Size) -> impl Iterator<Item = Size> {
     let Size { width, height } = size;
     let other = |units: u32, to: u32, from: u32| {
@@ -83,7 +87,8 @@ pub(crate) fn smaller_grids(size: Size, largest: Size) -> impl Iterator<Item = S
     };
     let by_width = move |across| Size::new(across, other(across, height, width));
     let by_height = move |down| Size::new(other(down, width, height), down);
-    ((1..=largest.width).map(by_width)).chain((1..=largest.height).map(by_height))
+    let up_to = |side: u32| 1..=side.min(LONGEST_SIDE);
+    (up_to(largest.width).map(by_width)).chain(up_to(largest.height).map(by_height))
 }
 
 pub(crate) fn grid_thw(items: &[(&Subject, &Recipe)]) -> Vec<Table> {
