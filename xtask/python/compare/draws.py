@@ -9,9 +9,11 @@ from PIL import ExifTags, Image
 
 from fixtures.files import Json
 
+Choices = dict[str, list[Any]]
+
 WORDS = ["What", "is", "this?", "图片", "café", "\n", "\n\n", "  ", "12,5", "It's", "👩‍👧", "."]
 SWITCH = [True, False]
-COMMON: dict[str, list[Any]] = {
+COMMON: Choices = {
     "resample": [1, 2, 3],
     "do_rescale": SWITCH,
     "do_normalize": SWITCH,
@@ -22,15 +24,20 @@ COMMON: dict[str, list[Any]] = {
 BOUNDS = [
     {"shortest_edge": low, "longest_edge": high} for low, high in [(900, 50176), (70000, 700001)]
 ]
-PATCHES: dict[str, list[Any]] = {"do_resize": SWITCH, "temporal_patch_size": [1, 3]}
-AREAS = {**PATCHES, "size": BOUNDS, "min_pixels": [4000, 9000], "max_pixels": [9000, 300000]}
-SIZES = [{"height": 96, "width": 96}, {"height": 120, "width": 75}, 150, [64, 90]]
-SPLITTING = {
+PATCHES: Choices = {"do_resize": SWITCH, "temporal_patch_size": [1, 3]}
+AREAS: Choices = {
+    **PATCHES,
+    "size": BOUNDS,
+    "min_pixels": [4000, 9000],
+    "max_pixels": [9000, 300000],
+}
+SIZES: list[Any] = [{"height": 96, "width": 96}, {"height": 120, "width": 75}, 150, [64, 90]]
+SPLITTING: Choices = {
     "do_image_splitting": SWITCH,
     "size": [{"longest_edge": 700}, {"longest_edge": 1024}],
     "max_image_size": [{"longest_edge": 200}],
 }
-CROPPING = {
+CROPPING: Choices = {
     "size": [*SIZES, {"shortest_edge": 201}, {"shortest_edge": 400}],
     "crop_size": SIZES,
     "do_resize": SWITCH,
@@ -38,7 +45,7 @@ CROPPING = {
     "do_pad": SWITCH,
 }
 # By the start of the image processor's name.
-SETTINGS: dict[str, dict[str, list[Any]]] = {
+SETTINGS: dict[str, Choices] = {
     "Qwen2VL": AREAS,
     "PaddleOCRVL": AREAS,
     "Glm4": {**PATCHES, "size": BOUNDS},
