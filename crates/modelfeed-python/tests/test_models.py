@@ -48,7 +48,7 @@ def test_chats_and_finished_prompts(model: str) -> None:
 def test_settings_by_every_way_in(model: str, settings: dict[str, Any]) -> None:
     chat, processor = CHATS[1], load(model)
     expected = reference(model).apply_chat_template(
-        copy.deepcopy(chat), **AS_TENSORS, processor_kwargs=settings
+        copy.deepcopy(chat), **AS_TENSORS, processor_kwargs=dict(settings)
     )
     row = {"messages": chat, "add_generation_prompt": False, "mm_processor_kwargs": settings}
     prompt = {"text": processor.apply_chat_template(chat), "images": [TALL, WIDE]}
