@@ -97,7 +97,7 @@ def compare(program: str, model: Path, cases: int, random: Random) -> Counter[st
             requests = draw(random, backends[resampler], Path(scratch))
             try:
                 theirs = expected(backends[resampler], requests)
-            except (ValueError, RuntimeError, TypeError, IndexError):
+            except (ValueError, RuntimeError, TypeError, IndexError, AttributeError):
                 outcomes["failed in transformers"] += 1
                 continue
             call = [program, "encode", "--model", str(model), "--resampler", resampler]

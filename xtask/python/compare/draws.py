@@ -100,6 +100,11 @@ SETTINGS: dict[str, Choices] = {
     },
     "Idefics3": SPLITTING,
     "SmolVLM": SPLITTING,
+    "Llava": {
+        **dict.fromkeys(["do_resize", "do_center_crop", "do_pad"], SWITCH),
+        "size": [48],
+        "crop_size": [48],
+    },
     "ConvNext": {**CROPPING, "crop_pct": [0.9, 1.0, 1.1]},
     **dict.fromkeys(["CLIP", "Siglip", "ViT", "Bit"], CROPPING),
 }
