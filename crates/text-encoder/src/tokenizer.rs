@@ -87,7 +87,8 @@ impl Tokenizer {
     }
 
     /// Each part that a token plays, with that token.
-    pub(crate) fn named_tokens(&self) -> impl Iterator<Item = (&str, &str)> {
+    #[doc(hidden)]
+    pub fn named_tokens(&self) -> impl Iterator<Item = (&str, &str)> {
         let named = self.0.named.iter();
         named.map(|(name, token)| (name.as_str(), token.as_str()))
     }

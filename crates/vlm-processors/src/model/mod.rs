@@ -63,11 +63,14 @@ impl Model {
             if spec.load.is_some() {
                 saved = Saved::read(&settings.tokenizer, &tokenizer);
             }
-            settings.vocabulary.insert(tokenizer).clone()
+            settings.take_tokens(&tokenizer);
+            tokenizer
         } else {
             no_vocabulary()?
         };
-        let images = spec.load.map(|load| Modality::images(spec, load, settings));
+        let images = spec
+            .load
+            .map(|load| Modality::images(spec, load, settings, &tokenizer));
         Ok(Self {
             folder: folder.path().into(),
             spec,

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use text_encoder::Tokenizer;
+
 use crate::{
     error::Result,
     family::{Kind, Spec, Vision},
@@ -26,7 +28,12 @@ pub(crate) struct Modality {
 }
 
 impl Modality {
-    pub fn images(spec: &Spec, load: Load, settings: Settings) -> Result<Arc<Self>> {
+    pub fn images(
+        spec: &Spec,
+        load: Load,
+        settings: Settings,
+        tokenizer: &Tokenizer,
+    ) -> Result<Arc<Self>> {
         const KEY: &str = "image_token";
         let vision = load(&settings)?;
         let named = settings.named_token(KEY).or(settings.processor.text(KEY)?);
@@ -35,11 +42,10 @@ impl Modality {
             .unwrap_or(spec.image_token);
         let placeholder = vision.placeholder.as_deref().unwrap_or(usual);
         let fill_token = vision.fill_token.as_deref().unwrap_or(placeholder);
-        let id = |token: &str| {
-            let missing =
-                || (settings.tokenizer).refuse(KEY, format!("{token} is not in the vocabulary"));
-            let tokenizer = settings.vocabulary.as_ref();
-            (tokenizer.map(|it| it.token_to_id(token).ok_or_else(missing))).transpose()
+        let missing = |token| format!("{token} is not in the vocabulary");
+        let id = |token| match tokenizer.token_to_id(token) {
+            None if spec.takes_text => Err(settings.tokenizer.refuse(KEY, missing(token))),
+            id => Ok(id),
         };
         Ok(Arc::new(Self {
             kind: Kind::Image,

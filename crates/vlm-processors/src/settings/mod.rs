@@ -6,7 +6,7 @@
 mod image;
 mod section;
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use serde_json::Value;
 use text_encoder::{Folder, Tokenizer};
@@ -32,8 +32,8 @@ pub(crate) struct Settings {
     pub processor: Section,
     pub image: Section,
     pub tokenizer: Section,
-    /// What knows the named tokens, once it is loaded.
-    pub vocabulary: Option<Tokenizer>,
+    /// The tokenizer's named tokens, once it is loaded.
+    tokens: Arc<BTreeMap<String, String>>,
 }
 
 impl Settings {
@@ -61,7 +61,7 @@ impl Settings {
             processor,
             image,
             tokenizer,
-            vocabulary: None,
+            tokens: Arc::default(),
         })
     }
 
@@ -81,9 +81,14 @@ impl Settings {
         Ok(class.map(|class| class.trim_end_matches("Fast").trim_end_matches("Pil")))
     }
 
+    pub fn take_tokens(&mut self, tokenizer: &Tokenizer) {
+        let named = tokenizer.named_tokens();
+        self.tokens = Arc::new(named.map(|(name, it)| (name.into(), it.into())).collect());
+    }
+
     /// The token that the tokenizer knows by this name.
     pub fn named_token(&self, name: &str) -> Option<&str> {
-        self.vocabulary.as_ref()?.named_token(name)
+        self.tokens.get(name).map(String::as_str)
     }
 
     /// The same, for a family that has no default.

@@ -103,3 +103,10 @@ fn a_source_decides_the_kind_and_stays_the_cause() {
         assert_eq!(cause.map(io::Error::kind), Some(failure));
     }
 }
+
+#[test]
+fn a_planned_row_can_cross_catch_unwind() {
+    let plan = processor("gemma-3", |_| ()).plan(&[Request::user([Part::text("a")])]);
+    let row = plan.unwrap().rows()[0].clone();
+    assert_eq!(std::panic::catch_unwind(|| row.len()).unwrap(), row.len());
+}
