@@ -49,7 +49,7 @@ impl<'a, T> From<(&'a View, Blank<'a, T>)> for Target<'a, T> {
 impl<T: Element> Target<'_, T> {
     /// The number of values, once the memory is known to suit the view.
     pub(super) fn checked_len(&self) -> Result<usize, Error> {
-        let (View { canvas, layout, .. }, expected) = (self.view.clone(), self.view.len()?);
+        let (&View { canvas, layout, .. }, expected) = (self.view, self.view.len()?);
         let actual = match (&self.out, layout) {
             (Out::Whole(out), _) | (Out::ChannelsLast(out), Layout::Patches { frames: 1, .. }) => {
                 out.len()

@@ -69,6 +69,23 @@ fn load(settings: &Settings) -> Result<Vision> {
     })
 }
 
+/// How far one side of an image may be scaled.
+struct Stretch {
+    to: u32,
+    scale: f64,
+    /// Where the canvas bounds a side, transformers has it as a tensor, and so scales by an `f32`.
+    is_f32: bool,
+}
+
+impl Stretch {
+    fn of(&self, side: u32) -> u32 {
+        match self.is_f32 {
+            true => (side as f32 * self.scale as f32) as u32,
+            false => (f64::from(side) * self.scale) as u32,
+        }
+    }
+}
+
 impl Llama4 {
     /// The grid that takes the least enlarging, else the least shrinking; of those, the smallest.
     fn grid(&self, size: Size, max_tiles: u32) -> Size {
@@ -91,29 +108,32 @@ impl Llama4 {
             .expect("one tile is a grid")
     }
 
-    /// The image's size on the canvas. Where that bounds a side, transformers has the side as a
-    /// tensor, and so scales by an `f32`.
+    fn stretch(&self, side: u32, room: u32) -> Stretch {
+        match side.max(self.tile) {
+            to if to <= room && !self.enlarges => Stretch {
+                to,
+                scale: f64::from(to) / f64::from(side),
+                is_f32: false,
+            },
+            _ => Stretch {
+                to: room,
+                scale: f64::from(room as f32 / side as f32),
+                is_f32: true,
+            },
+        }
+    }
+
+    /// The image's size on the canvas.
     fn fitted(&self, size: Size, canvas: Size) -> Size {
-        let axis = |side: u32, room: u32| match side.max(self.tile) {
-            own if own <= room && !self.enlarges => (own, f64::from(own) / f64::from(side), false),
-            _ => (room, f64::from(room as f32 / side as f32), true),
-        };
-        let (x, y) = (
-            axis(size.width, canvas.width),
-            axis(size.height, canvas.height),
-        );
-        let scaled = |side: u32, (_, scale, is_f32): (u32, f64, bool)| match is_f32 {
-            true => (side as f32 * scale as f32) as u32,
-            false => (f64::from(side) * scale) as u32,
-        };
-        let is_width_tighter = if x.2 || y.2 {
-            (x.1 as f32) < y.1 as f32
-        } else {
-            x.1 < y.1
+        let x = self.stretch(size.width, canvas.width);
+        let y = self.stretch(size.height, canvas.height);
+        let is_width_tighter = match x.is_f32 || y.is_f32 {
+            true => (x.scale as f32) < y.scale as f32,
+            false => x.scale < y.scale,
         };
         match is_width_tighter {
-            true => Size::new(x.0, scaled(size.height, x).clamp(1, y.0)),
-            false => Size::new(scaled(size.width, y).clamp(1, x.0), y.0),
+            true => Size::new(x.to, x.of(size.height).clamp(1, y.to)),
+            false => Size::new(y.of(size.width).clamp(1, x.to), y.to),
         }
     }
 

@@ -1,6 +1,6 @@
 //! From the items of a plan to their places in their tensor.
 
-use std::num::NonZeroUsize;
+use std::{num::NonZeroUsize, sync::Arc};
 
 use pixel_ops::{Blank, Element, Levels, Resampler, Source, Target, threads};
 
@@ -8,6 +8,7 @@ use super::places;
 use crate::{
     Plan,
     error::{ImageError, Result},
+    family::Vision,
     plan::{Item, Stack},
     recipe::Step,
     request::Contents,
@@ -28,6 +29,7 @@ impl Plan {
         // Threads that have no image of their own share one.
         let spare = NonZeroUsize::new(self.processor.threads().get() / self.stacked(stack).count())
             .unwrap_or(NonZeroUsize::MIN);
+        let shared = self.levels(&stack.modality.vision);
         let mut places = places::deal(stack, out).into_iter();
         let jobs = self.stacked(stack).map(|(row, item)| {
             let own = Vec::from_iter(item.recipe.pieces().zip(&mut places));
@@ -44,12 +46,16 @@ impl Plan {
             let resampler = self.resampler(item).with_threads(spare);
             let contents = item.picture.read(self.processor.options())?;
             let source = prepared(&contents, &item.recipe.steps, &resampler)?;
-            Ok(resampler.write_blanks(source, &self.levels(item), targets)?)
+            // A request's own settings may normalise otherwise.
+            let levels = match Arc::ptr_eq(&item.modality, &stack.modality) {
+                true => &shared,
+                false => &self.levels(&item.modality.vision),
+            };
+            Ok(resampler.write_blanks(source, levels, targets)?)
         })
     }
 
-    fn levels<T: Element>(&self, item: &Item) -> Levels<T> {
-        let vision = &item.modality.vision;
+    fn levels<T: Element>(&self, vision: &Vision) -> Levels<T> {
         match vision.bf16_steps() {
             Some((rescale, mean_std)) => Levels::in_bf16(rescale, mean_std),
             None => Levels::new(&vision.normalise, self.processor.profile()),

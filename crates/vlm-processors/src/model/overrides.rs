@@ -44,26 +44,12 @@ impl Processor {
     }
 
     fn overridden(&self, given: &Map<String, Value>) -> Result<Self, Refusal> {
+        if given.is_empty() {
+            return Ok(self.clone());
+        }
         let mut keywords = self.keywords(given)?;
-        let (mut processor, mut bounds) = (self.clone(), PixelRange::default());
-        // As options these may lie beyond the model's other bound, which transformers allows too.
-        for (key, bound) in [
-            ("min_pixels", &mut bounds.min),
-            ("max_pixels", &mut bounds.max),
-        ] {
-            if let Some((_, value)) = keywords.extract_if(.., |it| it.0 == key).next() {
-                let wrong = || {
-                    (
-                        key.into(),
-                        format!("is {value:.60}: it must be a whole number"),
-                    )
-                };
-                *bound = Some(whole(&value).ok_or_else(wrong)?);
-            }
-        }
-        if let Some((key, problem)) = bounds.fault(true) {
-            return Err((key.into(), problem));
-        }
+        let bounds = take_bounds(&mut keywords)?;
+        let mut processor = self.clone();
         let has_size = keywords.iter().any(|&(key, _)| key == "size");
         let earlier = if has_size {
             PixelRange::default()
@@ -132,5 +118,24 @@ impl Processor {
                 known.join(", ")
             ),
         }
+    }
+}
+
+/// Takes the pixel bounds out of `keywords`. As options they may lie beyond the model's other
+/// bound, which transformers allows too.
+fn take_bounds(keywords: &mut Vec<(&str, Value)>) -> Result<PixelRange, Refusal> {
+    let mut bounds = PixelRange::default();
+    for (key, bound) in [
+        ("min_pixels", &mut bounds.min),
+        ("max_pixels", &mut bounds.max),
+    ] {
+        if let Some((_, value)) = keywords.extract_if(.., |it| it.0 == key).next() {
+            let wrong = || format!("is {value:.60}: it must be a whole number");
+            *bound = Some(whole(&value).ok_or_else(|| (key.into(), wrong()))?);
+        }
+    }
+    match bounds.fault(true) {
+        Some((key, problem)) => Err((key.into(), problem)),
+        None => Ok(bounds),
     }
 }

@@ -28,12 +28,17 @@ pub(crate) enum SizeRule {
 
 impl Section {
     /// A size. A bare number is a square if `square`, and otherwise the shortest edge.
-    pub fn size(&self, key: &str, default: SizeRule, square: bool) -> Result<SizeRule> {
+    pub fn size(
+        &self,
+        key: &str,
+        default: impl Into<Option<SizeRule>>,
+        square: bool,
+    ) -> Result<SizeRule> {
         let expected = format!(
             "a height and width, a shortest_edge or a longest_edge, from 1 to {}",
             SIDES.end()
         );
-        self.value(key, Some(default), &expected, |value| {
+        self.value(key, default.into(), &expected, |value| {
             let edge = |name| whole_in(value.get(name)?, SIDES);
             let given = value
                 .as_object()

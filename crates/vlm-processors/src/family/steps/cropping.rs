@@ -18,19 +18,12 @@ pub(crate) struct Cropping {
 impl Cropping {
     /// Reads both steps, of which `self` has the class's defaults. A bare `size` is a `square`.
     pub fn read(self, image: &Section, square: bool) -> Result<Self> {
-        let rule = |key, default: Option<SizeRule>, square| match (image.raw(key), default) {
-            (None, None) => Err(image.refuse(key, "is absent: it must be a size")),
-            _ => image.size(key, default.unwrap_or(SizeRule::ShortestEdge(1)), square),
-        };
-        let resize = || match rule(
-            "size",
-            self.resize,
-            image.flag("default_to_square", square)?,
-        )? {
+        let square = || image.flag("default_to_square", square);
+        let resize = || match image.size("size", self.resize, square()?)? {
             SizeRule::LongestEdge(_) => Err(image.refuse_value("size", "it needs a shortest_edge")),
             rule => Ok(rule),
         };
-        let crop = || match rule("crop_size", self.crop.map(SizeRule::Exact), true)? {
+        let crop = || match image.size("crop_size", self.crop.map(SizeRule::Exact), true)? {
             SizeRule::Exact(size) => Ok(size),
             _ => Err(image.refuse_value("crop_size", "it needs a height and a width")),
         };
