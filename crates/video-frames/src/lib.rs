@@ -1,0 +1,23 @@
+#![doc = include_str!("../README.md")]
+
+mod command;
+mod error;
+mod frames;
+mod input;
+#[cfg(target_os = "linux")]
+mod linux;
+mod log;
+mod options;
+mod passes;
+mod probe;
+mod process;
+mod report;
+mod video;
+
+pub use crate::{
+    error::Error,
+    frames::{Frame, Frames},
+    input::Source,
+    options::{Limits, Options},
+    video::Video,
+};

@@ -1,0 +1,157 @@
+//! A program whose output is read by threads, so that the caller can wait with a time limit.
+
+use std::{
+    io,
+    path::PathBuf,
+    process::{Child, ChildStdout, Command, ExitStatus, Stdio},
+    sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender},
+    thread,
+    time::{Duration, Instant},
+};
+
+use crate::{Error, Limits, error::Result, log::Log};
+
+/// A running program, and the items that are made of its output. Dropping it ends the program.
+#[derive(Debug)]
+pub(crate) struct Process<T> {
+    program: PathBuf,
+    running: Running,
+    items: Receiver<T>,
+    log: Receiver<Log>,
+    limits: Limits,
+    /// Only waiting counts, so a slow caller does not use it up.
+    pub time_left: Duration,
+}
+
+impl<T: Send + 'static> Process<T> {
+    /// `read` runs on a thread of its own, and gets no further than one item ahead.
+    pub fn start(
+        command: Command,
+        limits: &Limits,
+        time_left: Duration,
+        read: impl FnOnce(ChildStdout, SyncSender<T>) + Send + 'static,
+    ) -> Result<Self> {
+        let program = PathBuf::from(command.get_program());
+        let ((item_sender, items), (log_sender, log)) = (mpsc::sync_channel(0), mpsc::channel());
+        let started = spawn(command, log_sender).and_then(|mut running| {
+            let stdout = running.child.stdout.take().expect("it is piped");
+            thread::Builder::new().spawn(move || read(stdout, item_sender))?;
+            Ok(running)
+        });
+        match started {
+            Ok(running) => Ok(Self {
+                program,
+                running,
+                items,
+                log,
+                limits: *limits,
+                time_left,
+            }),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+                Err(Error::NotInstalled { program })
+            }
+            Err(cause) => Err(Error::Program { program, cause }),
+        }
+    }
+
+    /// The next item, or none at the end of the output.
+    pub fn next(&mut self) -> Result<Option<T>> {
+        wait(&self.items, &mut self.time_left, &self.limits)
+    }
+
+    /// Waits for the program to end, and tells what it found wrong.
+    pub fn finish(&mut self) -> Result<()> {
+        let log = wait(&self.log, &mut self.time_left, &self.limits)?.unwrap_or_default();
+        let status = self.exit_status()?;
+        if let Some(complaint) = log.unknown_option() {
+            let why = format!("{complaint} FFmpeg 5.1 or later is needed");
+            return Err(self.failed(io::Error::other(why)));
+        } else if is_stopped(status) {
+            let why = format!("it was stopped ({status})");
+            return Err(self.failed(io::Error::new(io::ErrorKind::Interrupted, why)));
+        }
+        match log.fault(&self.limits) {
+            Some(fault) => Err(fault),
+            None if status.success() => Ok(()),
+            None => Err(log.failure(format!("{} ended with {status}", self.program.display()))),
+        }
+    }
+
+    /// Its pipes are closed by now, so this takes a moment.
+    fn exit_status(&mut self) -> Result<ExitStatus> {
+        const PAUSE: Duration = Duration::from_micros(200);
+        loop {
+            if let Some(status) = self
+                .running
+                .child
+                .try_wait()
+                .map_err(|cause| self.failed(cause))?
+            {
+                return Ok(status);
+            }
+            let left = self.time_left.checked_sub(PAUSE);
+            self.time_left = left.ok_or_else(|| self.limits.too_slow())?;
+            thread::sleep(PAUSE);
+        }
+    }
+
+    fn failed(&self, cause: io::Error) -> Error {
+        let program = self.program.clone();
+        Error::Program { program, cause }
+    }
+}
+
+fn wait<T>(from: &Receiver<T>, time_left: &mut Duration, limits: &Limits) -> Result<Option<T>> {
+    let start = Instant::now();
+    let received = from.recv_timeout(*time_left);
+    *time_left = time_left.saturating_sub(start.elapsed());
+    match received {
+        Ok(item) => Ok(Some(item)),
+        Err(RecvTimeoutError::Disconnected) => Ok(None),
+        Err(RecvTimeoutError::Timeout) => Err(limits.too_slow()),
+    }
+}
+
+#[derive(Debug)]
+struct Running {
+    child: Child,
+    /// Keeps the thread that started the child alive.
+    _tie: mpsc::Sender<()>,
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        // Either fails only if the child is gone already.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// Starts the program from the thread that reads its messages. Linux ties a child to the thread
+/// that started it, and this one lasts until the child is reaped.
+fn spawn(mut command: Command, log: mpsc::Sender<Log>) -> io::Result<Running> {
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    #[cfg(target_os = "linux")]
+    crate::linux::die_with_parent(&mut command);
+    let (sender, started) = mpsc::channel();
+    thread::Builder::new().spawn(move || {
+        let (_tie, reaped) = mpsc::channel();
+        let mut running = command.spawn().map(|child| Running { child, _tie });
+        let stderr = running.as_mut().ok().and_then(|it| it.child.stderr.take());
+        // These fail only once nobody is listening.
+        let _ = sender.send(running);
+        let _ = stderr.map(|stderr| log.send(Log::read(stderr)));
+        let _ = reaped.recv();
+    })?;
+    started.recv().map_err(io::Error::other)?
+}
+
+/// Whether it was interrupted, terminated or killed, which is no fault of the video's. FFmpeg
+/// catches the first two, and then ends with 255.
+fn is_stopped(status: ExitStatus) -> bool {
+    #[cfg(unix)]
+    if let Some(1 | 2 | 9 | 15) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return true;
+    }
+    status.code() == Some(255)
+}
