@@ -8,7 +8,7 @@ use std::{
 
 use modelfeed::{
     Message, Part, Plan, Processor, Request,
-    vision::{ImageSource, Notice, Row},
+    vision::{ImageSource, Notice, Row, VideoSource},
 };
 
 use crate::{
@@ -21,11 +21,14 @@ use crate::{
 #[group(required = true)]
 pub struct InputArgs {
     /// A file with a request or an array of them; - for standard input
-    #[arg(conflicts_with_all = ["image", "prompt"])]
+    #[arg(conflicts_with_all = ["image", "video", "prompt"])]
     request: Option<PathBuf>,
     /// Pictures for one user message, in which they come first, or a batch for an image encoder
     #[arg(long, value_name = "FILE", num_args = 1..)]
     image: Vec<PathBuf>,
+    /// Videos for that message, after its pictures
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    video: Vec<PathBuf>,
     /// The text of that message
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     prompt: Option<String>,
@@ -58,7 +61,7 @@ impl InputArgs {
         })
     }
 
-    /// Where the request's image paths start.
+    /// Where the request's media paths start.
     pub fn base(&self) -> &Path {
         self.path().and_then(Path::parent).unwrap_or(Path::new(""))
     }
@@ -87,20 +90,29 @@ impl InputArgs {
     }
 
     fn one_message(&self) -> Request {
-        if let (Some(text), []) = (&self.prompt, &self.image[..]) {
+        if let (Some(text), [], []) = (&self.prompt, &self.image[..], &self.video[..]) {
             return Request::new([Message::text("user", text)]);
         }
-        let source = |path: &PathBuf| {
-            path.to_str()
-                .map_or(path.clone().into(), |name| ImageSource::Named(name.into()))
-        };
+        let images = self
+            .image
+            .iter()
+            .map(|it| Part::image(source(it, ImageSource::Named)));
+        let videos = self
+            .video
+            .iter()
+            .map(|it| Part::video(source(it, VideoSource::Named)));
         let text = self
             .prompt
             .iter()
             .filter(|text| !text.is_empty())
             .map(Part::text);
-        Request::user(self.image.iter().map(source).map(Part::image).chain(text))
+        Request::user(images.chain(videos).chain(text))
     }
+}
+
+/// A name goes through the media source, so that it may be a URL. Only a path can be other than UTF-8.
+fn source<T: From<PathBuf>>(path: &Path, named: fn(String) -> T) -> T {
+    (path.to_str()).map_or_else(|| path.to_owned().into(), |name| named(name.into()))
 }
 
 /// Tells the user the notices of each request.

@@ -17,8 +17,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// Turns chats, images and tabular records into the tensors a model takes, bit for bit as Hugging
-/// Face transformers does.
+/// Turns chats, images, video and tabular records into the tensors a model takes, bit for bit as
+/// Hugging Face transformers does.
 #[derive(Parser)]
 #[command(name = "modelfeed", version, after_help = EXAMPLES)]
 struct Cli {
@@ -30,6 +30,7 @@ const EXAMPLES: &str = "\
 Examples:
   modelfeed encode --model ./model --image cat.jpg --prompt 'What is this?' --out cat.safetensors
   modelfeed plan --model HuggingFaceTB/SmolVLM-256M-Instruct request.json
+  modelfeed plan --model ./model --video clip.mp4 --fps 2 --prompt 'What happens?'
   modelfeed render --model HuggingFaceTB/SmolLM2-135M-Instruct request.json
   modelfeed tokenize --model google-bert/bert-base-uncased --text 'Hello there'
   modelfeed dataset check --model ./model train.jsonl --labels --max-tokens 4096";

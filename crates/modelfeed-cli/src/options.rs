@@ -52,7 +52,7 @@ impl ModelArgs {
 }
 
 #[derive(clap::Args, Default, PartialEq)]
-#[command(next_help_heading = "Chat and image options")]
+#[command(next_help_heading = "Chat, image and video options")]
 pub struct ChatArgs {
     /// A Jinja file to use in place of the model's chat template, or the name of one of the model's
     #[arg(long, value_name = "FILE")]
@@ -72,6 +72,12 @@ pub struct ChatArgs {
     /// Reduce larger pictures to about this area (Qwen2-VL and later, PaddleOCR-VL)
     #[arg(long, value_name = "N")]
     max_pixels: Option<NonZeroU64>,
+    /// Take so many frames for each second of a video [default: as the model's config says]
+    #[arg(long, value_name = "N")]
+    fps: Option<f64>,
+    /// Take so many frames of a video in all
+    #[arg(long, value_name = "N")]
+    num_frames: Option<u32>,
     /// Where shorter rows are padded [default: where transformers pads them]
     #[arg(long, value_name = "left|right")]
     padding_side: Option<Side>,
@@ -102,13 +108,19 @@ pub struct ChatArgs {
 
 #[derive(clap::Args, Default, PartialEq)]
 struct MediaArgs {
-    /// The folder that image paths start at and may not leave [default: the request's, and they may]
+    /// The folder that media paths start at and may not leave [default: the request's, and they may]
     #[arg(long, value_name = "FOLDER")]
     media_root: Option<PathBuf>,
     /// Let paths and links leave the media root
     #[arg(long, requires = "media_root")]
     unconfined: bool,
-    /// Download images given by http(s) URL, from public addresses
+    /// The ffmpeg that decodes videos [default: the one on PATH]
+    #[arg(long, value_name = "FILE")]
+    ffmpeg: Option<PathBuf>,
+    /// The ffprobe that measures them [default: the one beside ffmpeg]
+    #[arg(long, value_name = "FILE")]
+    ffprobe: Option<PathBuf>,
+    /// Download images and videos given by http(s) URL, from public addresses
     #[cfg(feature = "fetch")]
     #[arg(long)]
     fetch: bool,
@@ -144,7 +156,7 @@ impl ResourceArgs {
 }
 
 impl ChatArgs {
-    /// Gives `processor` these options. Image paths start at `base` unless there is a media root.
+    /// Gives `processor` these options. Media paths start at `base` unless there is a media root.
     pub fn configure(
         &self,
         processor: &Processor,
@@ -159,6 +171,8 @@ impl ChatArgs {
             min: self.min_pixels.map(u64::from),
             max: self.max_pixels.map(u64::from),
         };
+        (options.sampling.fps, options.sampling.num_frames) = (self.fps, self.num_frames);
+        (options.ffmpeg, options.ffprobe) = (self.media.ffmpeg.clone(), self.media.ffprobe.clone());
         options.padding_side = self.padding_side;
         options.pad_to_multiple_of = self.pad_to_multiple_of;
         options.pad_token = self.pad_token.clone();

@@ -3,12 +3,13 @@
 use std::{
     fs::File,
     io,
+    ops::Range,
     path::{Path, PathBuf},
 };
 
 use modelfeed::{
     Plan,
-    vision::{Image, PlannedImage, Row},
+    vision::{Image, PlannedVideo, Row, geometry::Size},
 };
 use serde_json::{Value, json};
 
@@ -19,7 +20,7 @@ use crate::{
     terminal,
 };
 
-/// Show a request's exact length and where its images go, from their headers alone
+/// Show a request's exact length and where its images and videos go, without decoding them
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -30,7 +31,7 @@ pub struct Args {
     /// Print JSON: an object for one request, an array for several
     #[arg(long)]
     json: bool,
-    /// Draw what the model sees, with its tiles or patch grid, as a PNG
+    /// Draw what the model sees, with its tiles or patch grid and a video's frames, as a PNG
     #[arg(long, value_name = "FILE")]
     preview: Option<PathBuf>,
     #[command(flatten)]
@@ -42,6 +43,7 @@ pub struct Args {
 const EXAMPLES: &str = "\
 Examples:
   modelfeed plan --model ./model --image page.png --prompt 'Read this' --preview seen.png
+  modelfeed plan --model ./model --video clip.mp4 --fps 2 --prompt 'Sum it up' --preview frames.png
   modelfeed plan --model ./model request.json --max-tokens 2048 --overflow shrink-images --json";
 
 pub fn run(args: Args) -> Result<()> {
@@ -63,41 +65,85 @@ pub fn run(args: Args) -> Result<()> {
     Ok(terminal::print(report)?)
 }
 
-fn row_json(row: &Row) -> Value {
-    let image = |image: &PlannedImage| {
+/// What images and videos have in common.
+struct Placed<'a> {
+    name: &'a str,
+    size: Size,
+    resized: Size,
+    grid: Size,
+    tokens: u64,
+    span: Range<usize>,
+    bytes: u64,
+}
+
+macro_rules! placed {
+    ($item:expr) => {
+        Placed {
+            name: $item.name(),
+            size: $item.size(),
+            resized: $item.resized(),
+            grid: $item.grid(),
+            tokens: $item.tokens(),
+            span: $item.span(),
+            bytes: $item.pixel_bytes(),
+        }
+    };
+}
+
+impl Placed<'_> {
+    fn json(&self) -> Value {
         json!({
-            "name": image.name(),
-            "width": image.size().width,
-            "height": image.size().height,
-            "start": image.span().start,
-            "end": image.span().end,
-            "tokens": image.tokens(),
-            "resized": {"width": image.resized().width, "height": image.resized().height},
-            "grid": {"columns": image.grid().width, "rows": image.grid().height},
-            "bytes": image.pixel_bytes(),
+            "name": self.name,
+            "width": self.size.width,
+            "height": self.size.height,
+            "start": self.span.start,
+            "end": self.span.end,
+            "tokens": self.tokens,
+            "resized": {"width": self.resized.width, "height": self.resized.height},
+            "grid": {"columns": self.grid.width, "rows": self.grid.height},
+            "bytes": self.bytes,
         })
+    }
+
+    fn cells(self) -> [String; 7] {
+        let [size, resized, grid] = [self.size, self.resized, self.grid].map(|it| it.to_string());
+        let [tokens, bytes] = [self.tokens, self.bytes].map(|it| it.to_string());
+        [
+            self.name.into(),
+            size,
+            resized,
+            grid,
+            tokens,
+            format!("{:?}", self.span),
+            bytes,
+        ]
+    }
+}
+
+fn row_json(row: &Row) -> Value {
+    let video = |video: &PlannedVideo| {
+        let frame = |(index, time)| json!({"index": index, "time": time});
+        let mut json = placed!(video).json();
+        json["frame_count"] = video.frame_count().into();
+        json["fps"] = video.fps().into();
+        json["frames"] = video.frames().map(frame).collect();
+        json
     };
     json!({
         "tokens": row.len(),
-        "images": row.images().iter().map(image).collect::<Value>(),
+        "images": row.images().iter().map(|image| placed!(image).json()).collect::<Value>(),
+        "videos": row.videos().iter().map(video).collect::<Value>(),
         "notices": row.notices().iter().map(ToString::to_string).collect::<Value>(),
     })
 }
 
 fn for_people(plan: &Plan) -> String {
-    let cells = |image: &PlannedImage| {
-        let span = format!("{}..{}", image.span().start, image.span().end);
-        let [size, resized, grid] =
-            [image.size(), image.resized(), image.grid()].map(|size| size.to_string());
-        [
-            image.name().into(),
-            size,
-            resized,
-            grid,
-            image.tokens().to_string(),
-            span,
-            image.pixel_bytes().to_string(),
-        ]
+    let table = |kind, items: Vec<Placed>| match items.is_empty() {
+        true => String::new(),
+        false => {
+            let header = [kind, "size", "resized", "grid", "tokens", "span", "bytes"];
+            terminal::table(header, items.into_iter().map(Placed::cells))
+        }
     };
     let mut report = String::new();
     for (index, row) in plan.rows().iter().enumerate() {
@@ -107,14 +153,27 @@ fn for_people(plan: &Plan) -> String {
             String::new()
         };
         report += &format!("{name}{} tokens\n", row.len());
-        if !row.images().is_empty() {
-            let header = [
-                "image", "size", "resized", "grid", "tokens", "span", "bytes",
-            ];
-            report += &terminal::table(header, row.images().iter().map(cells));
-        }
+        report += &table("image", row.images().iter().map(|it| placed!(it)).collect());
+        report += &table("video", row.videos().iter().map(|it| placed!(it)).collect());
+        report.extend(row.videos().iter().map(chosen_frames));
     }
     report + &format!("{} bytes of output", plan.output_bytes())
+}
+
+/// A line with the first frames and the last. `--json` has all.
+fn chosen_frames(video: &PlannedVideo) -> String {
+    const SHOWN: usize = 8;
+    let frame = |(index, time): (usize, f64)| format!("{index} ({time:.2} s)");
+    let mut frames = Vec::from_iter(video.frames().map(frame));
+    let count = frames.len();
+    if count > SHOWN {
+        frames.splice(SHOWN - 2..count - 1, ["...".into()]);
+    }
+    let (name, all, fps) = (video.name(), video.frame_count(), video.fps());
+    format!(
+        "{name}: {count} of {all} frames at {fps:.2} fps: {}\n",
+        frames.join(", ")
+    )
 }
 
 /// Writes the file whole or not at all.

@@ -4,7 +4,7 @@ use modelfeed::{
     Request,
     vision::{
         ImageError, ImageSource,
-        bindings::{self, Fault, Images, Input, Node, Roles},
+        bindings::{self, Fault, Images, Input, Node, Roles, Videos},
         pixel_ops::Size,
     },
 };
@@ -61,11 +61,22 @@ pub(crate) fn requests(chats: Vec<Chat>, intake: Option<Intake>) -> PyResult<Vec
     chats.into_iter().enumerate().map(read).collect()
 }
 
-pub(crate) fn images(object: Option<Bound<PyAny>>, intake: Intake) -> PyResult<Images> {
-    let read = |object| Images::read(Value::new(object, Some(&intake)));
-    object
-        .map_or(Ok(Images::default()), read)
-        .map_err(of_vision)
+/// The `images` and the `videos` of a call, and its `video_metadata`.
+pub(crate) type Items<'py> = [Option<Bound<'py, PyAny>>; 3];
+
+pub(crate) fn items_of_call(given: Items, intake: Intake) -> PyResult<(Images, Videos)> {
+    let [images, videos, metadata] = given.map(|it| it.map(|it| Value::new(it, Some(&intake))));
+    let read = || {
+        let images = images.map_or(Ok(Images::default()), Images::read)?;
+        let mut videos = videos.map_or(Ok(Videos::default()), Videos::read)?;
+        metadata.map_or(Ok(()), |it| videos.describe(it))?;
+        Ok((images, videos))
+    };
+    read().map_err(of_vision)
+}
+
+pub(crate) fn describe_videos(requests: &mut [Request], metadata: Bound<PyAny>) -> PyResult<()> {
+    Videos::describe_in(requests, Value::new(metadata, None)).map_err(of_vision)
 }
 
 struct Value<'a, 'py> {

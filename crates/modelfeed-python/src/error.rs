@@ -11,6 +11,7 @@ import_exception!(modelfeed._errors, LimitError);
 import_exception!(modelfeed._errors, ModelError);
 import_exception!(modelfeed._errors, OptionError);
 import_exception!(modelfeed._errors, RequestError);
+import_exception!(modelfeed._errors, VideoError);
 
 /// An exception of type `E`, with that type's `kind`, that says what `cause` says.
 pub(crate) fn refuse<E: PyTypeInfo>(cause: impl Display) -> PyErr {
@@ -46,6 +47,18 @@ pub(crate) fn of_vision(error: vision::Error) -> PyErr {
             Some(raised) => raised.saying(&error),
             None => refuse_as::<ImageError>(error.kind(), &error),
         },
+        vision::Error::Video { cause, .. } => {
+            let raised = match cause {
+                vision::VideoError::Image(cause) => Raised::behind(cause),
+                _ => None,
+            };
+            match raised.map(|it| it.saying(&error)) {
+                Some(foreign) if !Python::attach(|py| foreign.is_instance_of::<ImageError>(py)) => {
+                    foreign
+                }
+                _ => refuse_as::<VideoError>(error.kind(), &error),
+            }
+        }
         // Also a budget that is saved with the model.
         vision::Error::Setting { .. } => refuse_as::<ModelError>(error.kind(), &error),
         _ => by_kind(error.kind(), &error),

@@ -1,4 +1,4 @@
-//! The command line's options and a request's image settings, read from keywords.
+//! The command line's options and a request's image and video settings, read from keywords.
 
 use std::{collections::BTreeMap, str::FromStr};
 
@@ -17,15 +17,21 @@ use crate::{
 };
 
 const SETTINGS: &str = "mm_processor_kwargs";
+const GROUPS: [&str; 2] = ["images_kwargs", "videos_kwargs"];
+/// These settings are options as well, for which `None` brings the model's own value back.
+const ALSO_OPTIONS: [&str; 4] = ["min_pixels", "max_pixels", "fps", "num_frames"];
 
-/// The processor with the options and the image settings that `keywords` name.
+/// The processor with the options and the settings that `keywords` name.
 pub(crate) fn applied(processor: &Processor, keywords: &Bound<PyDict>) -> PyResult<Processor> {
     let (rest, mut settings) = (keywords.copy()?, Map::new());
-    for name in [SETTINGS].into_iter().chain(processor.image_settings()) {
-        // These two are options as well, for which `None` brings the model's own value back.
+    for name in [SETTINGS]
+        .into_iter()
+        .chain(GROUPS)
+        .chain(processor.media_settings())
+    {
         let given = rest
             .get_item(name)?
-            .filter(|_| !matches!(name, "min_pixels" | "max_pixels"));
+            .filter(|_| !ALSO_OPTIONS.contains(&name));
         let Some(value) = given else { continue };
         rest.del_item(name)?;
         let keyword = Keyword { name, value };
@@ -37,7 +43,7 @@ pub(crate) fn applied(processor: &Processor, keywords: &Bound<PyDict>) -> PyResu
         }
     }
     let processor = processor
-        .with_image_settings(&settings)
+        .with_media_settings(&settings)
         .map_err(of_vision)?;
     let mut options = processor.options().clone();
     update(&mut options, &rest)?;
@@ -46,6 +52,10 @@ pub(crate) fn applied(processor: &Processor, keywords: &Bound<PyDict>) -> PyResu
 
 /// Changes the options that `keywords` name. `None` stands for an option's default.
 fn update(options: &mut Options, keywords: &Bound<PyDict>) -> PyResult<()> {
+    // The one rules the other out, so either replaces both.
+    if keywords.contains("fps")? || keywords.contains("num_frames")? {
+        options.sampling = Default::default();
+    }
     for (name, value) in keywords {
         let name = name.extract()?;
         let keyword = Keyword { name, value };
@@ -55,6 +65,10 @@ fn update(options: &mut Options, keywords: &Bound<PyDict>) -> PyResult<()> {
             "alpha" => options.alpha = keyword.choice()?.unwrap_or_default(),
             "min_pixels" => options.pixels.min = keyword.count()?,
             "max_pixels" => options.pixels.max = keyword.count()?,
+            "fps" => options.sampling.fps = keyword.read("a number")?,
+            "num_frames" => options.sampling.num_frames = keyword.count()?,
+            "ffmpeg" => options.ffmpeg = keyword.read("a path")?,
+            "ffprobe" => options.ffprobe = keyword.read("a path")?,
             "padding_side" => options.padding_side = keyword.side()?,
             "pad_to_multiple_of" => options.pad_to_multiple_of = keyword.count()?,
             "pad_token" => options.pad_token = keyword.read("a token")?,

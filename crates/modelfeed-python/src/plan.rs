@@ -1,6 +1,6 @@
 //! A batch before its pixels.
 
-use modelfeed::vision::{Output, PlannedImage, Row, geometry::Size};
+use modelfeed::vision::{Output, PlannedVideo, Row};
 use pyo3::{prelude::*, types::PyDict};
 
 use crate::{error::of_vision, tensors};
@@ -9,9 +9,9 @@ use crate::{error::of_vision, tensors};
 #[pyclass(frozen, module = "modelfeed._native")]
 pub(crate) struct Plan(pub modelfeed::Plan);
 
-/// The fields of `modelfeed.PlannedImage`, as a dict.
+/// What `modelfeed.PlannedImage` and `modelfeed.PlannedVideo` have in common, as a dict.
 #[derive(IntoPyObject)]
-struct ImageFields<'a> {
+struct Fields<'a> {
     name: &'a str,
     width: u32,
     height: u32,
@@ -21,6 +21,31 @@ struct ImageFields<'a> {
     resized: (u32, u32),
     grid: (u32, u32),
     bytes: u64,
+}
+
+/// The rest of `modelfeed.PlannedVideo`.
+#[derive(IntoPyObject)]
+struct VideoFields {
+    frame_count: usize,
+    fps: f64,
+    frames: Vec<usize>,
+    times: Vec<f64>,
+}
+
+macro_rules! fields {
+    ($item:expr) => {
+        Fields {
+            name: $item.name(),
+            width: $item.size().width,
+            height: $item.size().height,
+            start: $item.span().start,
+            end: $item.span().end,
+            tokens: $item.tokens(),
+            resized: ($item.resized().width, $item.resized().height),
+            grid: ($item.grid().width, $item.grid().height),
+            bytes: $item.pixel_bytes(),
+        }
+    };
 }
 
 #[pymethods]
@@ -45,9 +70,16 @@ impl Plan {
     }
 
     /// The images of each row.
-    fn images(&self) -> Vec<Vec<ImageFields<'_>>> {
+    fn images(&self) -> Vec<Vec<Fields<'_>>> {
         let rows = self.0.rows().iter();
-        rows.map(|row| row.images().iter().map(fields).collect())
+        rows.map(|row| row.images().iter().map(|it| fields!(it)).collect())
+            .collect()
+    }
+
+    /// The videos of each row.
+    fn videos(&self) -> Vec<Vec<(Fields<'_>, VideoFields)>> {
+        let rows = self.0.rows().iter();
+        rows.map(|row| row.videos().iter().map(video_fields).collect())
             .collect()
     }
 
@@ -63,17 +95,13 @@ impl Plan {
     }
 }
 
-fn fields(image: &PlannedImage) -> ImageFields<'_> {
-    let pair = |size: Size| (size.width, size.height);
-    ImageFields {
-        name: image.name(),
-        width: image.size().width,
-        height: image.size().height,
-        start: image.span().start,
-        end: image.span().end,
-        tokens: image.tokens(),
-        resized: pair(image.resized()),
-        grid: pair(image.grid()),
-        bytes: image.pixel_bytes(),
-    }
+fn video_fields(video: &PlannedVideo) -> (Fields<'_>, VideoFields) {
+    let (frames, times) = video.frames().unzip();
+    let own = VideoFields {
+        frame_count: video.frame_count(),
+        fps: video.fps(),
+        frames,
+        times,
+    };
+    (fields!(video), own)
 }

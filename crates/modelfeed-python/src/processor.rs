@@ -11,7 +11,7 @@ use pyo3::{prelude::*, types::PyDict};
 
 use crate::{
     call::Keywords,
-    chats::{self, Chat},
+    chats::{self, Chat, Items},
     error::{ModelError, OptionError, of_vision, refuse},
     folder::Files,
     options,
@@ -99,6 +99,11 @@ impl Processor {
     }
 
     #[getter]
+    fn video_token(&self) -> Option<&str> {
+        self.0.video_token()
+    }
+
+    #[getter]
     fn padding_side(&self) -> String {
         self.0.padding_side().to_string()
     }
@@ -135,31 +140,34 @@ impl Processor {
         })
     }
 
-    fn plan_call(&self, py: Python, chats: Vec<Chat>, call: Keywords) -> PyResult<Plan> {
-        let (call, requests) = (call.read()?, chats::requests(chats, Some(self.intake()))?);
+    fn plan_call(
+        &self,
+        py: Python,
+        chats: Vec<Chat>,
+        video_metadata: Option<Bound<PyAny>>,
+        call: Keywords,
+    ) -> PyResult<Plan> {
+        let (call, mut requests) = (call.read()?, chats::requests(chats, Some(self.intake()))?);
+        video_metadata.map_or(Ok(()), |it| chats::describe_videos(&mut requests, it))?;
         planned(py, || call.plan(&self.0, &requests))
     }
 
+    /// Without `prompts`, the items alone.
     fn plan_prompts(
         &self,
         py: Python,
-        prompts: Vec<String>,
-        images: Option<Bound<PyAny>>,
+        prompts: Option<Vec<String>>,
+        items: Items,
         call: Keywords,
     ) -> PyResult<Plan> {
-        let prompts: Vec<_> = prompts.iter().map(String::as_str).collect();
-        let (call, images) = (call.read()?, chats::images(images, self.intake())?);
-        planned(py, || call.plan_prompts(&self.0, &prompts, &images))
-    }
-
-    fn plan_images(
-        &self,
-        py: Python,
-        images: Option<Bound<PyAny>>,
-        call: Keywords,
-    ) -> PyResult<Plan> {
-        let (call, images) = (call.read()?, chats::images(images, self.intake())?);
-        planned(py, || call.plan_images(&self.0, &images))
+        let (call, (images, videos)) = (call.read()?, chats::items_of_call(items, self.intake())?);
+        let prompts = prompts
+            .as_ref()
+            .map(|it| Vec::from_iter(it.iter().map(String::as_str)));
+        planned(py, || match prompts {
+            Some(prompts) => call.plan_prompts(&self.0, &prompts, (&images, &videos)),
+            None => call.plan_items(&self.0, (&images, &videos)),
+        })
     }
 }
 

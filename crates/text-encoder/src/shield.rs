@@ -32,18 +32,29 @@ struct Guarded {
 impl Shield {
     /// Guards the added tokens that `guards` picks, given each one's text and whether it is special.
     pub fn new(tokenizer: &Tokenizer, guards: impl Fn(&str, bool) -> bool) -> Result<Self> {
+        Self::with_markers(tokenizer, guards, &[])
+    }
+
+    /// Also keeps track of `markers`, which are no tokens, for [`Prompt::has_token_at`](crate::Prompt::has_token_at).
+    #[doc(hidden)]
+    pub fn with_markers(
+        tokenizer: &Tokenizer,
+        guards: impl Fn(&str, bool) -> bool,
+        markers: &[&str],
+    ) -> Result<Self> {
         let tokens: Vec<_> = tokenizer
             .0
             .added
             .iter()
             .filter(|t| guards(&t.content, t.special))
             .collect();
+        let all = || (tokens.iter().map(|it| it.content.as_str())).chain(markers.iter().copied());
         let texts = AhoCorasick::builder()
             .ascii_case_insensitive(true)
             .start_kind(StartKind::Anchored)
-            .build(tokens.iter().map(|token| &token.content));
+            .build(all());
         let mut is_first = [false; 256];
-        for byte in tokens.iter().flat_map(|token| token.content.bytes().next()) {
+        for byte in all().flat_map(|text| text.bytes().next()) {
             is_first[usize::from(byte.to_ascii_lowercase())] = true;
             is_first[usize::from(byte.to_ascii_uppercase())] = true;
         }

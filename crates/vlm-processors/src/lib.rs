@@ -16,6 +16,8 @@ mod family;
 #[cfg(feature = "processor")]
 mod fill;
 #[cfg(feature = "processor")]
+mod limits;
+#[cfg(feature = "processor")]
 mod memory;
 #[cfg(feature = "processor")]
 mod model;
@@ -39,16 +41,21 @@ mod settings;
 #[cfg(feature = "processor")]
 pub use {
     crate::{
-        error::{Error, ImageError},
+        error::{Error, ImageError, VideoError},
+        limits::Limits,
         notice::Notice,
-        options::{Limits, Options, Overflow, PixelRange, PixelType},
-        plan::{Output, Plan, PlannedImage, Row},
+        options::{Options, Overflow, PixelRange, PixelType, Sampling},
+        plan::{Output, Plan, PlannedImage, PlannedVideo, Row},
         processor::Processor,
-        request::{ImagePart, ImageSource, LocalMedia, Media, MediaSource, Message, Part, Request},
+        request::{
+            ImagePart, ImageSource, LocalMedia, Media, MediaSource, Message, Part, Request,
+            VideoMetadata, VideoPart, VideoSource,
+        },
     },
     encoding_core::{Batch, ErrorKind, Side, Tensor, pool},
     pixel_ops::{self, Alpha, Image, Profile},
     text_encoder::{Folder, Specials},
+    video_frames,
 };
 
 /// What the other crates of the workspace build on. It may change in any release.
@@ -58,6 +65,6 @@ pub mod bindings {
     pub use crate::{
         model::templates::SUBFOLDER,
         plan::{Call, Padding},
-        reader::{Fault, Images, Input, Node, Roles, is_row, parse_json, read},
+        reader::{Fault, Images, Input, Node, Roles, Videos, is_row, parse_json, read},
     };
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use pixel_ops::Size;
+
 /// Something about a row that its caller should hear of. Indices are those of the request.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -63,6 +65,32 @@ pub enum Notice {
         /// The message.
         message: usize,
     },
+    /// A video was given a lower resolution, and perhaps fewer frames, to fit the budget.
+    #[non_exhaustive]
+    ShrankVideo {
+        /// The video.
+        video: usize,
+        /// The tokens it would have had, and those it has.
+        tokens: [u64; 2],
+        /// The same for the size of a frame.
+        sizes: [Size; 2],
+        /// The same for the number of frames.
+        frames: [usize; 2],
+    },
+    /// Videos went with the exchanges that were removed to fit the budget.
+    #[non_exhaustive]
+    DroppedVideos {
+        /// How many.
+        videos: usize,
+    },
+    /// A setting has no effect on a video, as in transformers.
+    #[non_exhaustive]
+    VideoSettingIgnored {
+        /// The video.
+        video: usize,
+        /// The setting, such as `fps` for frames that have been chosen already.
+        name: &'static str,
+    },
 }
 
 impl Notice {
@@ -78,6 +106,9 @@ impl Notice {
             | Self::DetailIgnored { message } => Some(message),
             Self::DroppedTurns { .. }
             | Self::ShrankImage { .. }
+            | Self::ShrankVideo { .. }
+            | Self::DroppedVideos { .. }
+            | Self::VideoSettingIgnored { .. }
             | Self::ToolsIgnored
             | Self::DocumentsIgnored => None,
         }
@@ -139,6 +170,36 @@ impl fmt::Display for Notice {
                 f,
                 "detail \"low\" in messages[{message}] has no effect; use mm_processor_kwargs or max_tokens for smaller images"
             ),
+            Self::ShrankVideo {
+                video,
+                tokens,
+                sizes,
+                frames,
+            } => {
+                let [from, to] = [0, 1].map(|at| {
+                    format!(
+                        "{} tokens ({} frames of {})",
+                        tokens[at], frames[at], sizes[at]
+                    )
+                });
+                write!(
+                    f,
+                    "shrank video [{video}] from {from} to {to} to fit the budget"
+                )
+            }
+            Self::DroppedVideos { videos } => {
+                write!(f, "dropped {videos} videos with their messages")
+            }
+            Self::VideoSettingIgnored { video, name } => {
+                let why = match *name {
+                    "fps" => {
+                        ", whose frames are taken as they are; their rate goes in video_metadata"
+                    }
+                    "min_pixels" | "max_pixels" => "; use size in videos_kwargs, or max_tokens",
+                    _ => "",
+                };
+                write!(f, "{name} has no effect on video [{video}]{why}")
+            }
         }
     }
 }

@@ -1,15 +1,15 @@
 //! What a caller can choose.
 
-use std::num::NonZeroUsize;
+use std::{num::NonZeroUsize, path::PathBuf};
 
 use encoding_core::{Dtype, Side};
 use pixel_ops::{Alpha, Profile};
 use strum::{Display, EnumString, VariantNames};
-use text_encoder::{RenderOptions, Specials};
+use text_encoder::Specials;
 
 use crate::{
-    error::{Error, Result},
-    family::Spec,
+    Limits,
+    family::{Spec, VideoSpec},
 };
 
 /// The type of the values in `pixel_values`.
@@ -46,9 +46,10 @@ pub enum Overflow {
     /// It is refused.
     #[default]
     Error,
-    /// Its images get the largest grids or tilings that fit.
+    /// Its images get the largest grids or tilings that fit. A video gets a lower resolution, and
+    /// then fewer frames.
     ShrinkImages,
-    /// Its oldest exchanges go, with their images. System messages and the last exchange stay.
+    /// Its oldest exchanges go, with their images and videos. System messages and the last exchange stay.
     DropTurns,
 }
 
@@ -92,6 +93,63 @@ impl PixelRange {
     }
 }
 
+/// The highest `num_frames`, which bounds the work done before `max_video_frames` is checked.
+pub(crate) const MAX_NUM_FRAMES: u32 = 1 << 20;
+const MAX_FPS: f64 = 1000.0;
+
+/// Which frames are taken of a video. With neither field, the model's config decides.
+///
+/// Give one of them. Only SmolVLM2 takes both, for which `num_frames` is the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Sampling {
+    /// So many for each second.
+    pub fps: Option<f64>,
+    /// So many in all.
+    pub num_frames: Option<u32>,
+}
+
+impl Sampling {
+    /// The one field rules the other out, so `fallback` counts only if both are unset.
+    pub(crate) fn or(self, fallback: Self) -> Self {
+        if self == Self::default() {
+            fallback
+        } else {
+            self
+        }
+    }
+
+    /// The field at fault and what is wrong with it, if anything is.
+    pub(crate) fn fault(self, takes_both: bool) -> Option<(&'static str, String)> {
+        match (self.fps, self.num_frames) {
+            (Some(fps), _) if !(fps > 0.0 && fps <= MAX_FPS) => Some((
+                "fps",
+                format!("is {fps}: it must be above 0 and at most {MAX_FPS}"),
+            )),
+            (_, Some(count)) if !(1..=MAX_NUM_FRAMES).contains(&count) => Some((
+                "num_frames",
+                format!("is {count}: it must be from 1 to {MAX_NUM_FRAMES}"),
+            )),
+            (Some(_), Some(_)) if !takes_both => {
+                Some(("fps", "cannot go with num_frames; give one of them".into()))
+            }
+            _ => None,
+        }
+    }
+
+    /// The same for a model with this video processor, or with none.
+    pub(crate) fn fault_for(self, spec: Option<&VideoSpec>) -> Option<(&'static str, String)> {
+        let Some(spec) = spec else {
+            let name = self
+                .fps
+                .map(|_| "fps")
+                .or(self.num_frames.map(|_| "num_frames"))?;
+            return Some((name, "applies only to a model that takes video".into()));
+        };
+        self.fault(spec.caps_by_num_frames)
+    }
+}
+
 /// How a [`Processor`](crate::Processor) treats requests. The default is what transformers does.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -99,12 +157,18 @@ pub struct Options {
     /// The type of `pixel_values`. By default transformers': `f32`, but `bf16` for Llama 4, and
     /// mostly `u8` for a model that neither rescales nor normalises.
     pub dtype: Option<PixelType>,
-    /// Whose pixel arithmetic to match. By default torchvision's, and Pillow's for Qwen-VL.
+    /// Whose pixel arithmetic to match for images. By default torchvision's, and Pillow's for Qwen-VL.
     pub resampler: Option<Profile>,
     /// What becomes of transparency.
     pub alpha: Alpha,
     /// Replaces the model's `min_pixels` and `max_pixels`.
     pub pixels: PixelRange,
+    /// Which frames are taken of a video.
+    pub sampling: Sampling,
+    /// The `ffmpeg` that decodes video files. By default the one on `PATH`.
+    pub ffmpeg: Option<PathBuf>,
+    /// The `ffprobe` that measures them. By default the one beside `ffmpeg`.
+    pub ffprobe: Option<PathBuf>,
     /// Where shorter rows are padded. By default where transformers pads them.
     pub padding_side: Option<Side>,
     /// Pads rows to at least this length.
@@ -167,6 +231,9 @@ impl Options {
             resampler,
             alpha,
             pixels: PixelRange { min, max },
+            sampling: Sampling { fps, num_frames },
+            ffmpeg: _,
+            ffprobe: _,
             padding_side,
             pad_to,
             pad_to_multiple_of,
@@ -190,6 +257,8 @@ impl Options {
             ("alpha", text(Some(alpha))),
             ("min_pixels", text(min)),
             ("max_pixels", text(max)),
+            ("fps", text(fps)),
+            ("num_frames", text(num_frames)),
             ("padding_side", text(padding_side)),
             ("pad_to", text(pad_to)),
             ("pad_to_multiple_of", text(pad_to_multiple_of)),
@@ -201,109 +270,5 @@ impl Options {
             ("positions", text(Some(positions))),
         ];
         (settings.into_iter()).filter_map(|(name, value)| Some((name, value?)))
-    }
-}
-
-/// What a request may cost. Each is checked before the memory is taken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Limits {
-    /// The limits on each image.
-    pub image: pixel_ops::Limits,
-    /// Images in a request: 1,024.
-    pub max_images: u64,
-    /// Bytes of text in a request, tools included: 16 MiB.
-    pub max_text_bytes: u64,
-    /// Bytes of tensors from one call: 4 GiB.
-    pub max_output_bytes: u64,
-    /// The chat template's work and output: see [`RenderOptions::max_steps`].
-    pub max_template_steps: u64,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self {
-            image: pixel_ops::Limits::default(),
-            max_images: 1024,
-            max_text_bytes: 16 << 20,
-            max_output_bytes: 4 << 30,
-            max_template_steps: RenderOptions::default().max_steps,
-        }
-    }
-}
-
-impl Limits {
-    /// The names that [`Self::set`] takes, which are those that refusals mention.
-    pub const NAMES: &[&str] = &[
-        "max_image_pixels",
-        "max_image_side",
-        "max_image_bytes",
-        "max_scans",
-        "max_metadata_bytes",
-        "max_images",
-        "max_text_bytes",
-        "max_output_bytes",
-        "max_template_steps",
-    ];
-
-    /// Sets a limit by name.
-    pub fn set(&mut self, name: &str, value: u64) -> Result<()> {
-        match name {
-            "max_image_pixels" => self.image.max_image_pixels = value,
-            "max_image_side" => self.image.max_image_side = value,
-            "max_image_bytes" => self.image.max_image_bytes = value,
-            "max_scans" => self.image.max_scans = value.try_into().unwrap_or(u32::MAX),
-            "max_metadata_bytes" => self.image.max_metadata_bytes = value,
-            "max_images" => self.max_images = value,
-            "max_text_bytes" => self.max_text_bytes = value,
-            "max_output_bytes" => self.max_output_bytes = value,
-            "max_template_steps" => self.max_template_steps = value,
-            _ => {
-                let problem = format!("has no {name:?}; there are {}", Self::NAMES.join(", "));
-                return Err(Error::Option {
-                    name: "limits",
-                    problem,
-                });
-            }
-        }
-        Ok(())
-    }
-
-    pub(crate) fn check_request(&self, images: usize, text_bytes: usize) -> Result<()> {
-        check("max_images", "images", images as u64, self.max_images)?;
-        check(
-            "max_text_bytes",
-            "bytes of text",
-            text_bytes as u64,
-            self.max_text_bytes,
-        )
-    }
-
-    /// A low limit on a request's own text does not reach what its images are replaced with.
-    pub(crate) fn check_markers(&self, bytes: u64) -> Result<()> {
-        let limit = self.max_text_bytes.max(Self::default().max_text_bytes);
-        check("max_text_bytes", "bytes of image markers", bytes, limit)
-    }
-
-    pub(crate) fn check_output(&self, bytes: u64) -> Result<()> {
-        check(
-            "max_output_bytes",
-            "bytes of output",
-            bytes,
-            self.max_output_bytes,
-        )
-    }
-}
-
-fn check(name: &'static str, unit: &'static str, found: u64, limit: u64) -> Result<()> {
-    if found > limit {
-        Err(Error::Limit {
-            name,
-            unit,
-            found,
-            limit,
-        })
-    } else {
-        Ok(())
     }
 }

@@ -15,7 +15,7 @@ use crate::{
     chat::Templates,
     error::{Error, Result},
     family::{Kind, Unscaled, Vision},
-    model::{self, Modality, Model},
+    model::{self, Modality, Model, VideoSettings},
 };
 
 /// Turns requests into the tensors that one model takes.
@@ -26,6 +26,7 @@ pub struct Processor {
     pub(crate) model: Arc<Model>,
     /// How it takes images: as the model does, unless a request has changed settings.
     pub(crate) images: Option<Arc<Modality>>,
+    pub(crate) videos: VideoSettings,
     pub(crate) templates: Templates,
     pub(crate) shield: Shield,
     pub(crate) media: Option<Arc<dyn MediaSource>>,
@@ -64,6 +65,7 @@ impl Processor {
             templates: Templates::of(&model)?,
             shield: shield(&model, &options)?,
             images: model.modality(Kind::Image).cloned(),
+            videos: VideoSettings::new(model.modality(Kind::Video)),
             model: model.into(),
             media: None,
             options: options.into(),
@@ -72,7 +74,8 @@ impl Processor {
 
     /// The same model with other options. This is cheap enough to do for each request.
     pub fn with_options(&self, options: Options) -> Result<Self> {
-        if let Some((name, problem)) = options.unfit_for(self.model.spec) {
+        let sampling = options.sampling.fault_for(self.model.video_spec);
+        if let Some((name, problem)) = options.unfit_for(self.model.spec).or(sampling) {
             return Err(Error::Option { name, problem });
         }
         if options.overflow != Overflow::Error && options.max_tokens.is_none() {
@@ -94,8 +97,13 @@ impl Processor {
             true => self.shield.clone(),
             false => shield(&self.model, &options)?,
         };
+        let mut videos = self.videos.clone();
+        if options.pixels != self.options.pixels {
+            videos.pixels = options.pixels;
+        }
         Ok(Self {
             shield,
+            videos,
             options: options.into(),
             ..self.clone()
         })
@@ -124,10 +132,12 @@ impl Processor {
         self.templates.default.as_ref().map(|it| &it.compiled)
     }
 
-    /// Every template that a request can get.
+    /// Every template of the model's or the caller's that a request can get.
     #[doc(hidden)]
     pub fn templates(&self) -> impl Iterator<Item = &ChatTemplate> {
-        let Templates { default, tool_use } = &self.templates;
+        let Templates {
+            default, tool_use, ..
+        } = &self.templates;
         default.iter().chain(tool_use).map(|it| &it.compiled)
     }
 
@@ -167,6 +177,11 @@ impl Processor {
         images.map_or("", |images| &images.placeholder)
     }
 
+    /// The placeholder that stands for a video in a prompt, if the model takes video.
+    pub fn video_token(&self) -> Option<&str> {
+        Some(&self.model.modality(Kind::Video)?.placeholder)
+    }
+
     /// The most threads that a call uses.
     pub fn threads(&self) -> NonZeroUsize {
         static CORES: LazyLock<NonZeroUsize> =
@@ -180,13 +195,17 @@ impl Processor {
         (self.options.padding_side).unwrap_or_else(|| self.model.padding_side())
     }
 
-    pub(crate) fn profile(&self) -> Profile {
-        self.options.resampler.unwrap_or(self.model.spec.profile)
+    /// transformers has only torchvision for video.
+    pub(crate) fn profile(&self, kind: Kind) -> Profile {
+        match kind {
+            Kind::Image => self.options.resampler.unwrap_or(self.model.spec.profile),
+            Kind::Video => Profile::Torchvision,
+        }
     }
 
     pub(crate) fn pixel_type(&self, vision: &Vision) -> PixelType {
         let is_scaled = vision.normalise.rescale.is_some() || vision.normalise.mean_std.is_some();
-        let is_torchvision = self.profile() == Profile::Torchvision;
+        let is_torchvision = self.profile(vision.kind()) == Profile::Torchvision;
         self.options.dtype.unwrap_or(match vision.unscaled {
             _ if vision.bf16_steps().is_some() => PixelType::Bf16,
             _ if is_scaled => PixelType::F32,
@@ -209,9 +228,11 @@ fn shield(model: &Model, options: &Options) -> Result<Shield> {
     let stands_for_items = |token: &str| {
         (model.modalities.iter()).any(|it| it.placeholder == token || it.fill_token == token)
     };
-    Ok(Shield::new(&model.tokenizer, |token, special| {
+    let guards = |token: &str, special| {
         (special || stands_for_items(token))
             && !model.spec.grounding_tokens.contains(&token)
             && !options.allow_special.contains(token)
-    })?)
+    };
+    let markers = Vec::from_iter(model.plain_placeholder());
+    Ok(Shield::with_markers(&model.tokenizer, guards, &markers)?)
 }

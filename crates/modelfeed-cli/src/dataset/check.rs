@@ -15,7 +15,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Decode every picture too, to find those that are damaged inside
+    /// Decode every image and the chosen frames of every video too, to find those that are damaged inside
     #[arg(long)]
     decode: bool,
     /// Print one JSON object

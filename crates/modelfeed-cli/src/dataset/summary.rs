@@ -27,8 +27,12 @@ pub fn for_people(report: &Report) -> String {
         0 => String::new(),
         rows => format!(" ({rows} over budget)"),
     };
+    let videos = match report.videos {
+        0 => String::new(),
+        videos => format!("{videos} videos, "),
+    };
     let totals = format!(
-        "{rows} rows: {} accepted, {refused} refused{over_budget}\n{images} images, {} of tensors",
+        "{rows} rows: {} accepted, {refused} refused{over_budget}\n{images} images, {videos}{} of tensors",
         rows - refused,
         BinaryBytes(report.output_bytes)
     );
@@ -69,7 +73,7 @@ pub fn warn(report: &Report) {
 }
 
 /// Everything but `rows` and `refused`.
-pub fn json_fields(report: &Report) -> [(&'static str, Value); 7] {
+pub fn json_fields(report: &Report) -> [(&'static str, Value); 8] {
     let bin = |bin: &Bin| json!({"min": bin.min, "max": bin.max, "rows": bin.rows});
     let warning = |Warning {
                        rows,
@@ -83,6 +87,7 @@ pub fn json_fields(report: &Report) -> [(&'static str, Value); 7] {
         ("accepted", (report.rows - report.refused).into()),
         ("over_budget", report.over_budget.into()),
         ("images", report.images.into()),
+        ("videos", report.videos.into()),
         ("output_bytes", report.output_bytes.into()),
         ("tokens", percentiles(&report.lengths).collect()),
         (

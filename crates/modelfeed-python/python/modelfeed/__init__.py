@@ -1,4 +1,4 @@
-"""Chats, images and tabular records to the tensors a model takes, as transformers gives them."""
+"""Chats, images, video and records to the tensors a model takes, as transformers gives them."""
 
 from . import _native, pool, processors
 from ._batch import BatchFeature
@@ -11,11 +11,12 @@ from ._errors import (
     Notice,
     OptionError,
     RequestError,
+    VideoError,
 )
 from ._images import Size
 from ._native import Encoding
 from ._options import Options
-from ._plan import Plan, PlannedImage
+from ._plan import Plan, PlannedImage, PlannedVideo
 from ._processor import Processor
 from ._tokenizer import Tokenizer
 from ._yield import YieldAdapter
@@ -34,10 +35,12 @@ __all__ = [
     "Options",
     "Plan",
     "PlannedImage",
+    "PlannedVideo",
     "Processor",
     "RequestError",
     "Size",
     "Tokenizer",
+    "VideoError",
     "YieldAdapter",
     "pool",
     "processors",

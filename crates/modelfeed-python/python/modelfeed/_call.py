@@ -17,7 +17,7 @@ from ._errors import OptionError
 from ._options import Options
 from ._tokenizer import Tokenizer
 
-_GROUPS = ("common_kwargs", "text_kwargs", "images_kwargs")
+_GROUPS = ("common_kwargs", "text_kwargs", "images_kwargs", "videos_kwargs")
 _CHOICES = {
     "padding": (True, False, "longest", "max_length", "do_not_pad"),
     "truncation": (True, False, "longest_first", "only_first", "do_not_truncate"),
@@ -28,7 +28,7 @@ _CHOICES = {
 
 @dataclass
 class Call:
-    """The keywords that shape a call's result, and the options and image settings among them."""
+    """The keywords that shape a call's result, and the options and settings among them."""
 
     tokenizer: Tokenizer
     options: dict[str, Any]
@@ -41,6 +41,7 @@ class Call:
     return_attention_mask: bool = True
     return_mm_token_type_ids: bool | None = None
     return_token_type_ids: bool = False
+    video_metadata: Any = None
 
     @classmethod
     def read(
@@ -53,7 +54,11 @@ class Call:
         """Reads flat or grouped keywords. `None` is no keyword, except for `return_tensors`."""
         flat = {name: value for name, value in keywords.items() if name not in _GROUPS}
         for group in _GROUPS:
-            flat |= keywords.get(group) or {}
+            given = dict(keywords.get(group) or {})
+            if group in _FOR_ONE_KIND:
+                settings = {name: given.pop(name) for name in list(given) if name not in _FOR_ALL}
+                flat[group] = settings
+            flat |= given
         flat.setdefault("return_tensors", "pt" if returns_torch else None)
         ours = {name: flat.pop(name) for name in list(flat) if name not in _FIELDS}
         theirs = {name: value for name, value in flat.items() if value is not None}
@@ -83,3 +88,6 @@ def _rows(lines: NDArray[Any], lengths: list[int]) -> list[Any]:
 
 _FIELDS = frozenset(field.name for field in fields(Call)[3:])
 KEYWORDS = frozenset([*_FIELDS, *Options.__annotations__, *_GROUPS])
+# A setting in one of these groups is for images alone or for videos alone.
+_FOR_ONE_KIND = _GROUPS[2:]
+_FOR_ALL = KEYWORDS - {"min_pixels", "max_pixels"}

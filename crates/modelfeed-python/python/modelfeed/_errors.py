@@ -37,6 +37,12 @@ class ImageError(RequestError):
     kind = "media"
 
 
+class VideoError(RequestError):
+    """A video cannot be read, is damaged, or is too large. Without FFmpeg its `kind` is `system`."""
+
+    kind = "media"
+
+
 class BudgetError(RequestError):
     """A row does not fit `max_tokens` or `max_length`."""
 

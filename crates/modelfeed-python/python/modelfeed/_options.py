@@ -1,6 +1,7 @@
 """The options that a processor takes as keywords."""
 
 from collections.abc import Collection, Mapping
+from os import PathLike
 from typing import Any, Literal, TypedDict
 
 Side = Literal["left", "right"]
@@ -20,8 +21,16 @@ class Options(TypedDict, total=False):
     """Enlarges smaller pictures to about this area (Qwen2-VL and later, PaddleOCR-VL)."""
     max_pixels: int | None
     """Reduces larger pictures to about this area (Qwen2-VL and later, PaddleOCR-VL)."""
+    fps: float | None
+    """Takes so many frames for each second of a video; by default as the model's config says."""
+    num_frames: int | None
+    """Takes so many frames of a video in all."""
+    ffmpeg: str | PathLike[str] | None
+    """The program that decodes video files; by default the one on `PATH`."""
+    ffprobe: str | PathLike[str] | None
+    """The program that measures them; by default the one beside `ffmpeg`."""
     mm_processor_kwargs: Mapping[str, Any] | None
-    """Image settings, named as in the model's config. Each may also be a keyword by itself."""
+    """Image and video settings, named as in the model's config. Each may be a keyword too."""
     padding_side: Side | None
     """Where shorter rows are padded; by default where transformers pads them."""
     pad_to_multiple_of: int | None

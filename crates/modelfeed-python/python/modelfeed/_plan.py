@@ -1,6 +1,6 @@
 """What will become of a chat, known without decoding a pixel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from . import _native
 
@@ -28,6 +28,19 @@ class PlannedImage:
 
 
 @dataclass(frozen=True)
+class PlannedVideo(PlannedImage):
+    """What will become of one video. The sizes and the grid are those of a frame."""
+
+    frame_count: int
+    """Of the whole video, like `fps`."""
+    fps: float
+    frames: list[int]
+    """The number in the whole video of each frame that the model gets."""
+    times: list[float]
+    """The second of each of those."""
+
+
+@dataclass(frozen=True)
 class Plan:
     """What will become of one chat."""
 
@@ -36,12 +49,18 @@ class Plan:
     images: list[PlannedImage]
     notices: list[str]
     """What was changed to fit a budget, and what the template passes over."""
+    videos: list[PlannedVideo] = field(default_factory=list)
 
 
 def rows_of(plan: _native.Plan) -> list[Plan]:
     """A `Plan` for each row of a batch."""
-    rows = zip(plan.tokens(), plan.images(), plan.notices(), strict=True)
+    rows = zip(plan.tokens(), plan.images(), plan.notices(), plan.videos(), strict=True)
     return [
-        Plan(tokens, [PlannedImage(**fields) for fields in images], notices)
-        for tokens, images, notices in rows
+        Plan(
+            tokens,
+            [PlannedImage(**fields) for fields in images],
+            notices,
+            [PlannedVideo(**fields, **own) for fields, own in videos],
+        )
+        for tokens, images, notices, videos in rows
     ]

@@ -26,7 +26,7 @@ _TOKENIZER_OPTIONS = ("padding_side", "pad_token")
 
 
 class Processor:
-    """Turns chats, with images or of text alone, into the tensors that one model takes.
+    """Turns chats, with images and videos or of text alone, into the tensors that one model takes.
 
     For an image encoder, call it with `images` alone.
 
@@ -63,13 +63,13 @@ class Processor:
             threads: The most threads that one call uses; by default one for each core.
             revision: The branch, tag or commit of a model on the Hub.
             chat_template: Jinja source to use in place of the model's, or the name of one of its own.
-            media_root: The folder that image paths start at and may not leave. By default they
+            media_root: The folder that media paths start at and may not leave. By default they
                 start at the working directory and may lead anywhere. `False` reads no file.
             unconfined: Lets paths and links leave `media_root`.
-            fetch: Downloads images given by http(s) URL, from public addresses.
+            fetch: Downloads images and videos given by http(s) URL, from public addresses.
             fetch_private: Downloads from private and loopback addresses too.
             fetch_timeout: The seconds that one download may take; 30 by default.
-            **options: Any of `Options`, and the model's image settings.
+            **options: Any of `Options`, and the model's image and video settings.
         """
         media = Media.of(media_root, unconfined, fetch, fetch_private, fetch_timeout)
         folder = _native.locate(folder_or_hub_id, revision)
@@ -100,6 +100,16 @@ class Processor:
     def image_token_id(self) -> int | None:
         """The id of `image_token`."""
         return self._tokenizer.token_to_id(self.image_token)
+
+    @property
+    def video_token(self) -> str | None:
+        """The placeholder that stands for a video in a prompt, if the model takes video."""
+        return self._model.native.video_token
+
+    @property
+    def video_token_id(self) -> int | None:
+        """The id of `video_token`, if it is a token."""
+        return self._tokenizer.token_to_id(self.video_token or "")
 
     def apply_chat_template(
         self,
@@ -157,7 +167,7 @@ class Processor:
             prompts, notices = zip(*native.render(chats), strict=True)
             _warn(notices)
             return list(prompts) if is_batch else prompts[0]
-        plan = native.plan_call(chats, call)
+        plan = native.plan_call(chats, call.video_metadata, call)
         _warn(plan.notices())
         batch = call.finish(plan)
         return batch if return_dict else batch["input_ids"]
@@ -166,31 +176,30 @@ class Processor:
         self,
         images: Any = None,
         text: str | Sequence[str] | None = None,
-        videos: None = None,
+        videos: Any = None,
         audio: None = None,
         **kwargs: Any,
     ) -> BatchFeature:
-        """Encodes finished prompts, in which every special token counts, with their images.
+        """Encodes finished prompts, in which every special token counts, with their media.
 
         Args:
             images: One image, a list, or a list for each prompt. An image is a path, the bytes of
                 a file, a Pillow image, or a numpy or torch array of `uint8`.
-            text: One prompt or several, with an `image_token` for each image.
+            text: One prompt or several, with an `image_token` or a `video_token` for each item.
+            videos: One video, a list, or a list for each prompt. A video is a path, the bytes of a
+                file, an array of frames, or a list of Pillow images.
             **kwargs: `return_tensors`, `padding`, `truncation`, `max_length`,
-                `add_special_tokens`, `return_attention_mask`, `return_mm_token_type_ids`, any of
-                `Options` and the model's image settings, flat or in `text_kwargs` and
-                `images_kwargs`. Truncation that would cut an image is refused.
+                `add_special_tokens`, `return_attention_mask`, `return_mm_token_type_ids`,
+                `video_metadata`, any of `Options` and the model's image and video settings, flat
+                or in `text_kwargs`, `images_kwargs` and `videos_kwargs`. Truncation that would cut
+                an image or a video is refused.
         """
-        if any(media is not None and len(media) > 0 for media in (videos, audio)):
-            raise RequestError("videos and audio are not supported")
+        if audio is not None and len(audio) > 0:
+            raise RequestError("audio is not supported")
         call = Call.read(kwargs, self._tokenizer, self._model.native.returns_torch)
         native = self._configured(call.options)
-        if text is None:
-            plan = native.plan_images(images, call)
-        else:
-            plan = native.plan_prompts(
-                [text] if isinstance(text, str) else list(text), images, call
-            )
+        prompts = None if text is None else [text] if isinstance(text, str) else list(text)
+        plan = native.plan_prompts(prompts, [images, videos, call.video_metadata], call)
         _warn(plan.notices())
         return call.finish(plan)
 
@@ -253,9 +262,9 @@ class Processor:
         tools: Sequence[Mapping[str, Any]] | None = None,
         **kwargs: Any,
     ) -> Plan | list[Plan]:
-        """The exact length of a chat and the place of each image; for several chats, a list.
+        """The exact length of a chat and the place of each item; for several chats, a list.
 
-        Of a file only the header is read, and a `Size` can stand for a picture. It takes what
+        No image or frame is decoded, and a `Size` can stand for a picture. It takes what
         `encode` takes, and template variables as `apply_chat_template` does.
         """
         names = kwargs.keys() & self._model.variables - KEYWORDS

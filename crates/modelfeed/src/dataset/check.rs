@@ -23,7 +23,8 @@ pub struct Checker {
 }
 
 impl Checker {
-    /// A checker that reads only the headers of pictures, through the processor's media source.
+    /// A checker that reads only the headers of images and the packets of videos, through the
+    /// processor's media source.
     pub fn new(processor: &Processor) -> Self {
         Self {
             processor: processor.clone(),
@@ -31,7 +32,8 @@ impl Checker {
         }
     }
 
-    /// Sets whether pictures are decoded too, which finds those that are damaged inside.
+    /// Sets whether images and the chosen frames of videos are decoded too, which finds those that
+    /// are damaged inside.
     pub fn with_decode(self, decode: bool) -> Self {
         Self { decode, ..self }
     }

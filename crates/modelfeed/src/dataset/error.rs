@@ -143,7 +143,7 @@ pub enum Change {
         /// Its value now.
         now: String,
     },
-    /// A picture of a stored row has other bytes.
+    /// An image or a video of a stored row has other bytes.
     #[error("the picture {name} of {origin} has changed")]
     Picture {
         /// Its path or URL.

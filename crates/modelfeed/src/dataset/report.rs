@@ -24,6 +24,8 @@ pub struct Report {
     pub over_budget: u64,
     /// The pictures of the accepted rows.
     pub images: u64,
+    /// Their videos.
+    pub videos: u64,
     /// The bytes of the accepted rows' tensors, as [`Plan::output_bytes`] counts them.
     pub output_bytes: u64,
     /// The lengths of the accepted rows and of those over budget.
@@ -94,6 +96,7 @@ pub(super) struct Verdict {
 pub(super) struct Measures {
     tokens: u64,
     images: u64,
+    videos: u64,
     output_bytes: u64,
     notices: Vec<Notice>,
 }
@@ -106,6 +109,7 @@ impl Verdict {
             Ok(plan) => Ok(Measures {
                 tokens: plan.rows()[0].len() as u64,
                 images: plan.images().count() as u64,
+                videos: plan.videos().count() as u64,
                 output_bytes: plan.output_bytes(),
                 notices: plan.rows()[0].notices().into(),
             }),
@@ -126,6 +130,8 @@ impl Verdict {
 fn ends_the_run(cause: &vision::Error) -> bool {
     match cause {
         vision::Error::OutOfMemory { .. } => true,
+        // Such as a missing FFmpeg, for which every row with a video would be set aside.
+        vision::Error::Video { .. } => cause.kind() == ErrorKind::System,
         vision::Error::Text(_) => false,
         _ => cause.kind() == ErrorKind::Model,
     }
@@ -156,6 +162,7 @@ impl Report {
     fn accept(&mut self, origin: Origin, row: &Measures) {
         self.lengths.add(row.tokens);
         self.images += row.images;
+        self.videos += row.videos;
         self.output_bytes = self.output_bytes.saturating_add(row.output_bytes);
         let alike = |a: &Notice, b: &Notice| discriminant(a) == discriminant(b);
         for notice in &row.notices {

@@ -14,6 +14,7 @@ mod bands;
 mod canvas;
 mod feed;
 mod filter;
+mod interleave;
 mod passes;
 mod region;
 mod resized;

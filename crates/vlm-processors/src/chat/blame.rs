@@ -1,9 +1,12 @@
 //! Finds the part of a request that a template fails on or leaves out, by halves.
 
+use text_encoder::Prompt;
+
 use super::{coverage::left_out, view::View};
 use crate::{
     Message, Part, Request,
     error::{Error, Result},
+    family::Kind,
 };
 
 /// Each step of a search renders the chat several times, so a longer one is blamed as a whole.
@@ -32,12 +35,12 @@ impl View<'_> {
         Error::Unrenderable { at, problem, cause }
     }
 
-    /// The first empty message or image that the template cannot take, if it takes text for each.
+    /// The first empty message or item that the template cannot take, if it takes text for each.
     fn odd_content(&self) -> Option<(String, String)> {
         let messages = &self.request.messages;
         let blanks = (0..messages.len()).filter(|&index| messages[index].is_blank());
-        let images = self.request.image_places();
-        let mut odd: Vec<_> = (images.map(|(message, part)| (message, Some(part))))
+        let items = self.request.item_places();
+        let mut odd: Vec<_> = (items.map(|(message, part, _)| (message, Some(part))))
             .chain(blanks.map(|message| (message, None)))
             .collect();
         odd.sort_unstable();
@@ -60,7 +63,10 @@ impl View<'_> {
         Some(match part {
             Some(part) => (
                 format!("messages[{message}].content[{part}]"),
-                format!("it is an image in a {role} turn"),
+                format!(
+                    "it is {} in a {role} turn",
+                    messages[message].content[part].kind()?.with_article()
+                ),
             ),
             None => (
                 format!("messages[{message}]"),
@@ -103,15 +109,20 @@ impl View<'_> {
         )
     }
 
-    /// Names the first image that has no placeholder in a prompt that has too few.
-    pub(super) fn blame_missing_image(&self, placeholders: usize) -> Error {
-        let places: Vec<_> = self.request.image_places().collect();
-        let is_missing = |image: usize| {
+    /// Names the first item of a kind that has no placeholder, in a prompt that has too few.
+    pub(super) fn blame_missing(&self, kind: Kind, placeholders: usize) -> Error {
+        let places = self.request.item_places().filter(|it| it.2 == kind);
+        let places = Vec::from_iter(places.map(|(message, part, _)| (message, part)));
+        let found = |prompt: Prompt| {
+            let all = self.processor.model.placeholders(&prompt);
+            all.iter().filter(|it| it.1 == kind).count()
+        };
+        let is_missing = |item: usize| {
             let without_later = |(index, message): (usize, &Message)| {
                 let mut message = message.clone();
                 let mut number = 0..;
                 message.content.retain(|part| {
-                    let is_earlier = (index, number.next().unwrap_or(0)) <= places[image];
+                    let is_earlier = (index, number.next().unwrap_or(0)) <= places[item];
                     is_earlier || matches!(part, Part::Text(_))
                 });
                 if message.content.is_empty() {
@@ -121,14 +132,11 @@ impl View<'_> {
             };
             let messages = self.request.messages.iter().enumerate().map(without_later);
             let prompt = self.render(self.variables(messages.collect()));
-            !prompt.is_ok_and(|prompt| self.processor.model.placeholders(&prompt).len() > image)
+            !prompt.is_ok_and(|prompt| found(prompt) > item)
         };
         match places.get(first(places.len(), is_missing)) {
-            Some(&(message, part)) => left_out("image", self.request, message, Some(part)),
-            None => Error::PlaceholderCount {
-                placeholders,
-                images: places.len(),
-            },
+            Some(&(message, part)) => left_out(kind.name(), self.request, message, Some(part)),
+            None => Error::placeholders(kind, placeholders, places.len()),
         }
     }
 }

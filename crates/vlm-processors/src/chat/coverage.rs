@@ -107,7 +107,7 @@ fn flaw(message: usize, own: &Message, shown: &Shown) -> Option<Flaw> {
         matches!(content, Part::Text(text) if !text.is_empty()) && !is_shown(*part)
     };
     let has_calls = !own.calls().is_empty();
-    let shows_something = own.images().next().is_some()
+    let shows_something = own.items().next().is_some()
         || has_calls && (own.content.is_empty() || shown.has_calls_of(message))
         || (0..own.content.len().max(1)).any(is_shown);
     match own.content.iter().enumerate().find(is_lost) {

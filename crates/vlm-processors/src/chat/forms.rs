@@ -129,6 +129,7 @@ impl View<'_> {
                 Part::Text(text) if text.is_empty() => 'e',
                 Part::Text(_) => 't',
                 Part::Image(_) => 'i',
+                Part::Video(_) => 'v',
             }));
             for (part, text) in message
                 .texts()

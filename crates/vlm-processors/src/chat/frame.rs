@@ -153,13 +153,13 @@ impl<'a> Framer<'a> {
         opening.chain([question]).chain(rest).collect()
     }
 
-    /// The message's images stay, since a template may number them.
+    /// The message's images and videos stay, since a template may number them.
     fn stand_in(&self, index: usize) -> Value {
         let (Self { open, close, view }, own) = (self, &self.view.request.messages[index]);
-        let images: Vec<_> = own.images().cloned().map(Part::Image).collect();
-        let parts = match images.is_empty() {
+        let items = Vec::from_iter(own.items().cloned());
+        let parts = match items.is_empty() {
             true => vec![Part::text(format!("{open}{close}"))],
-            false => [vec![Part::text(open)], images, vec![Part::text(close)]].concat(),
+            false => [vec![Part::text(open)], items, vec![Part::text(close)]].concat(),
         };
         view.message(index, &Message::new(&own.role, parts))
     }

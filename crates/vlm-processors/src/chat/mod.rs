@@ -27,7 +27,7 @@ use crate::{
     request::Form,
 };
 
-/// A request as a prompt that is known to hold each of its messages, texts and images.
+/// A request as a prompt that is known to hold each of its messages, texts, images and videos.
 pub(crate) struct Chat<'a> {
     view: View<'a>,
     pub prompt: Prompt,
@@ -38,7 +38,7 @@ pub(crate) struct Chat<'a> {
 }
 
 impl Processor {
-    /// The prompt for a request as text, with one placeholder for each image.
+    /// The prompt for a request as text, with one placeholder for each image and video.
     ///
     /// The text no longer knows which special tokens a user typed, so it is for reading, or for
     /// requests that the caller trusts.
@@ -68,8 +68,11 @@ impl<'a> Chat<'a> {
         let mut notices = coverage.into_notices(request)?;
         notices.extend(request.detail_notices());
         let placeholders = processor.model.placeholders(&prompt);
-        if placeholders.len() < request.images().count() {
-            return Err(view.blame_missing_image(placeholders.len()));
+        for kind in Kind::ALL {
+            let found = placeholders.iter().filter(|it| it.1 == kind).count();
+            if found < request.count(kind) {
+                return Err(view.blame_missing(kind, found));
+            }
         }
         Ok(Self {
             view,
@@ -86,12 +89,13 @@ fn check(processor: &Processor, request: &Request) -> Result<()> {
         return Err(Error::request("messages", "is empty"));
     }
     let limits = &processor.options().limits;
-    limits.check_request(request.images().count(), request.text_bytes())?;
-    if processor.model.modality(Kind::Image).is_none()
-        && let Some((message, part)) = request.image_places().next()
+    limits.check_request(|kind| request.count(kind), request.text_bytes())?;
+    let model = &processor.model;
+    if let Some((message, part, kind)) = request
+        .item_places()
+        .find(|it| model.modality(it.2).is_none())
     {
-        let at = format!("messages[{message}].content[{part}]");
-        return Err(Error::request(at, Kind::Image.not_taken()));
+        return Err(model.not_taken(kind, format!("messages[{message}].content[{part}]")));
     }
     for key in [
         "messages",

@@ -10,6 +10,7 @@ use text_encoder::ChatTemplate;
 use crate::{
     Request,
     error::{Error, Result},
+    family::Kind,
     model::{Model, templates::DEFAULT},
     request::Form,
 };
@@ -20,6 +21,8 @@ pub(crate) struct Templates {
     pub default: Option<Arc<Template>>,
     /// For a request that has tools.
     pub tool_use: Option<Arc<Template>>,
+    /// For a request that has a video, in a family whose own templates leave it out.
+    video: Option<Arc<Template>>,
 }
 
 impl Templates {
@@ -31,7 +34,11 @@ impl Templates {
                 .map(|source| Template::new(source, model))
                 .transpose()
         };
+        let video = model.video_spec.and_then(|spec| spec.template);
         Ok(Self {
+            video: video
+                .map(|source| Template::new(source, model))
+                .transpose()?,
             default: named(DEFAULT)?,
             tool_use: match model.is_text_only() {
                 true => named("tool_use")?,
@@ -58,12 +65,17 @@ impl Templates {
         Ok(Self {
             default: Some(Template::new(source, model)?),
             tool_use: None,
+            video: None,
         })
     }
 
     pub fn for_request(&self, request: &Request, model: &Model) -> Result<&Template> {
         let for_tools = self.tool_use.as_ref().filter(|_| request.tools.is_some());
-        match for_tools.or(self.default.as_ref()) {
+        let for_video = self
+            .video
+            .as_ref()
+            .filter(|_| request.count(Kind::Video) > 0);
+        match for_video.or(for_tools).or(self.default.as_ref()) {
             Some(template) => Ok(template),
             None if model.templates.is_empty() => Err(Error::NoTemplate {
                 folder: model.folder.clone(),

@@ -131,10 +131,11 @@ fn content(message: &Message, form: Form) -> Option<Value> {
     let part = |part: &Part| match part {
         Part::Text(text) => json!({"type": "text", "text": text}),
         Part::Image(_) => json!({"type": "image"}),
+        Part::Video(_) => json!({"type": "video"}),
     };
     match form {
         Form::Absent if message.content.is_empty() => None,
-        Form::Absent | Form::Text if message.images().next().is_none() => {
+        Form::Absent | Form::Text if message.items().next().is_none() => {
             Some(Vec::from_iter(message.texts()).join("\n").into())
         }
         _ => Some(message.content.iter().map(part).collect()),

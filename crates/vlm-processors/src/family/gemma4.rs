@@ -4,7 +4,7 @@ use pixel_ops::{Filter, Size};
 
 use super::{
     Calls, Companion, Family, PatchForm, Spec, Stacking, Subject, Vision,
-    steps::patching::whole_squares,
+    steps::patching::whole_squares, video,
 };
 use crate::{
     error::Result,
@@ -31,7 +31,8 @@ pub(super) const SPEC: Spec = Spec {
         ..Calls::USUAL
     },
     token_types: Some("mm_token_type_ids"),
-    ..Spec::new("Gemma 4", load)
+    video: |_| Some(&video::gemma4::SPEC),
+    ..Spec::new("Gemma 4", |settings| read(settings, 280, false))
 };
 
 /// The values of `max_soft_tokens` that the model knows.
@@ -48,20 +49,21 @@ struct Gemma4 {
     end: String,
 }
 
-fn load(settings: &Settings) -> Result<Vision> {
+/// Images and frames differ in the defaults of `max_soft_tokens` and `do_normalize`.
+pub(super) fn read(settings: &Settings, usual: u64, normalises: bool) -> Result<Vision> {
     let image = &settings.image;
     let budget = |value: &_| whole(value).filter(|budget| BUDGETS.contains(budget));
     let expected = format!("one of {BUDGETS:?}");
     let family = Gemma4 {
         patch: image.count("patch_size", 16, 1024)?,
         pooling: image.count("pooling_kernel_size", 3, 64)?,
-        budget: image.value("max_soft_tokens", Some(280), &expected, budget)?,
+        budget: image.value("max_soft_tokens", Some(usual), &expected, budget)?,
         resizes: image.flag("do_resize", true)?,
         start: settings.token("boi_token")?,
         end: settings.token("eoi_token")?,
     };
     let mut vision = Vision::read(family, image, Filter::Bicubic, ([0.0; 3], [1.0; 3]))?;
-    if !image.flag("do_normalize", false)? {
+    if !image.flag("do_normalize", normalises)? {
         vision.normalise.mean_std = None;
     }
     Ok(Vision {

@@ -1,16 +1,11 @@
 //! GLM-4.1V to GLM-4.6V: Qwen2-VL's scheme, with bounds that count each frame of a patch.
 
-use pixel_ops::Size;
-
 use super::{
     Positions, Spec, Vision,
     steps::{any_size, patching::Patching},
+    video,
 };
-use crate::{
-    error::Result,
-    geometry::{self, SmartResize},
-    settings::Settings,
-};
+use crate::{error::Result, settings::Settings};
 
 pub(super) const SPEC: Spec = Spec {
     processor_classes: &["Glm4vProcessor", "Glm46VProcessor"],
@@ -28,6 +23,7 @@ pub(super) const SPEC: Spec = Spec {
     grounding_tokens: &["<|begin_of_box|>", "<|end_of_box|>"],
     positions: Positions::Grid,
     token_types: Some("mm_token_type_ids"),
+    video: video::glm4v::spec,
     ..Spec::new("GLM-4.1V to GLM-4.6V", load)
 };
 
@@ -37,14 +33,6 @@ fn load(settings: &Settings) -> Result<Vision> {
         &settings.image,
         patching,
         [112 * 112, 28 * 28 * 15_000],
-        fit,
+        any_size::enlarging,
     )
-}
-
-/// An image with a side that is shorter than a token is first scaled up, and rounded down.
-fn fit(bounds: &SmartResize, size: Size, frames: u32) -> Result<Size, geometry::Error> {
-    let (width, height) = geometry::sides(size)?;
-    let scale = (bounds.unit()? / width.min(height)).max(1.0);
-    let enlarged = ((width * scale).floor(), (height * scale).floor());
-    bounds.resize_as(size, enlarged, frames)
 }

@@ -2,12 +2,12 @@
 
 use pixel_ops::{Filter, Layout, Size, View};
 
-use super::{Companion, Family, Spec, Stacking, Subject, Unscaled, Vision};
+use super::{Companion, Family, Spec, Stacking, Subject, Unscaled, Vision, video};
 use crate::{
     error::Result,
     geometry,
     recipe::{Recipe, Run, Step, one_tile},
-    settings::{HALVES, SIDES, Settings, SizeRule},
+    settings::{HALVES, SIDES, Section, Settings, SizeRule},
 };
 
 pub(super) const SPEC: Spec = Spec {
@@ -29,11 +29,12 @@ pub(super) const SPEC: Spec = Spec {
     ],
     needed_tokens: &[FENCE],
     added_tokens: &["<end_of_utterance>"],
+    video: video::smolvlm::spec,
     ..Spec::new("Idefics3 and SmolVLM", load)
 };
 
-const FENCE: &str = "<fake_token_around_image>";
-const WHOLE: &str = "<global-img>";
+pub(super) const FENCE: &str = "<fake_token_around_image>";
+pub(super) const WHOLE: &str = "<global-img>";
 const DEFAULT_TILE: u32 = 364;
 
 #[derive(Debug)]
@@ -46,36 +47,11 @@ struct Idefics3 {
 
 fn load(settings: &Settings) -> Result<Vision> {
     let image = &settings.image;
-    let size = || {
-        image.size(
-            "size",
-            SizeRule::LongestEdge(4 * DEFAULT_TILE),
-            image.flag("default_to_square", true)?,
-        )
-    };
-    let resize = image.flag("do_resize", true)?.then(size).transpose()?;
-    if let Some(SizeRule::ShortestEdge(_)) = resize {
-        return Err(image.refuse_value("size", "it needs a longest_edge, or a height and a width"));
-    }
-    let is_absent = image.get("max_image_size").is_none() && !image.is_null("max_image_size");
-    // Each tile has a marker, so tiny ones make a plan costly before any limit sees it.
-    let least_tile = if image.is_requested("max_image_size") {
-        128
-    } else {
-        8
-    };
     let family = Idefics3 {
-        resize,
+        resize: resize_rule(image, "size")?,
         splits: image.flag("do_image_splitting", true)?,
-        tile: image.number(
-            "max_image_size.longest_edge",
-            is_absent.then_some(DEFAULT_TILE),
-            least_tile..=*SIDES.end(),
-        )?,
-        tokens_per_tile: settings
-            .processor
-            .number("image_seq_len", Some(169), SIDES)?
-            .into(),
+        tile: tile_side(image)?,
+        tokens_per_tile: tokens_per_tile(settings)?,
     };
     let pads = image.flag("do_pad", true)?;
     Ok(Vision {
@@ -88,6 +64,35 @@ fn load(settings: &Settings) -> Result<Vision> {
         },
         ..Vision::read(family, image, Filter::Lanczos, HALVES)?
     })
+}
+
+/// The first resize, which is at `key`, unless there is none.
+pub(super) fn resize_rule(image: &Section, key: &str) -> Result<Option<SizeRule>> {
+    let usual = SizeRule::LongestEdge(4 * DEFAULT_TILE);
+    let size = || image.size(key, usual, image.flag("default_to_square", true)?);
+    match image.flag("do_resize", true)?.then(size).transpose()? {
+        Some(SizeRule::ShortestEdge(_)) => {
+            Err(image.refuse_value(key, "it needs a longest_edge, or a height and a width"))
+        }
+        resize => Ok(resize),
+    }
+}
+
+pub(super) fn tile_side(image: &Section) -> Result<u32> {
+    let is_absent = image.get("max_image_size").is_none() && !image.is_null("max_image_size");
+    // Each tile has a marker, so tiny ones make a plan costly before any limit sees it.
+    let least = if image.is_requested("max_image_size") {
+        128
+    } else {
+        8
+    };
+    let usual = is_absent.then_some(DEFAULT_TILE);
+    image.number("max_image_size.longest_edge", usual, least..=*SIDES.end())
+}
+
+pub(super) fn tokens_per_tile(settings: &Settings) -> Result<u64> {
+    let tokens = settings.processor.number("image_seq_len", Some(169), SIDES);
+    tokens.map(u64::from)
 }
 
 impl Idefics3 {

@@ -5,6 +5,7 @@ use pixel_ops::{Filter, Profile, Size};
 use super::{
     Calls, Family, Spec, Subject, Vision,
     steps::grids::{self, MAX_TILES},
+    video,
 };
 use crate::{
     error::Result,
@@ -32,6 +33,7 @@ pub(super) const SPEC: Spec = Spec {
         pad_left: true,
         ..Calls::USUAL
     },
+    video: |_| Some(&video::internvl::SPEC),
     ..Spec::new("InternVL", load)
 };
 
@@ -41,9 +43,28 @@ struct InternVl {
     /// By rising number of tiles. None without `crop_to_patches`.
     grids: Option<Vec<Size>>,
     resizes: bool,
-    tokens_per_tile: u64,
-    start: String,
-    end: String,
+    tokens: Tokens,
+}
+
+/// What stands for a tile, of an image or of a video.
+#[derive(Debug)]
+pub(super) struct Tokens {
+    pub per_tile: u64,
+    pub fill: String,
+    pub start: String,
+    pub end: String,
+}
+
+impl Tokens {
+    pub fn read(settings: &Settings) -> Result<Self> {
+        let per_tile = (settings.processor).number("image_seq_length", Some(256), SIDES)?;
+        Ok(Self {
+            per_tile: per_tile.into(),
+            start: settings.token("start_image_token")?,
+            end: settings.token("end_image_token")?,
+            fill: settings.token("context_image_token")?,
+        })
+    }
 }
 
 fn load(settings: &Settings) -> Result<Vision> {
@@ -57,15 +78,10 @@ fn load(settings: &Settings) -> Result<Vision> {
         tile: image.exact_size("size", Size::square(384))?,
         grids: image.flag("crop_to_patches", true)?.then_some(grids),
         resizes: image.flag("do_resize", true)?,
-        tokens_per_tile: settings
-            .processor
-            .number("image_seq_length", Some(256), SIDES)?
-            .into(),
-        start: settings.token("start_image_token")?,
-        end: settings.token("end_image_token")?,
+        tokens: Tokens::read(settings)?,
     };
     Ok(Vision {
-        placeholder: Some(settings.token("context_image_token")?),
+        placeholder: Some(family.tokens.fill.clone()),
         ..Vision::read(family, image, Filter::Bicubic, CLIP)?
     })
 }
@@ -73,9 +89,12 @@ fn load(settings: &Settings) -> Result<Vision> {
 impl InternVl {
     fn on(&self, grid: Size, tile: Size) -> Recipe {
         let thumbnail = (grid.area() > 1).then(|| one_tile(tile));
-        let count = (grid.area() + u64::from(thumbnail.is_some())) * self.tokens_per_tile;
+        let count = (grid.area() + u64::from(thumbnail.is_some())) * self.tokens.per_tile;
         let shots = [tiles(grid, tile)].into_iter().chain(thumbnail);
-        Recipe::marked(shots, Run::between(&self.start, count, &self.end))
+        Recipe::marked(
+            shots,
+            Run::between(&self.tokens.start, count, &self.tokens.end),
+        )
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{
     Family, Spec, Stacking, Subject, Table, Vision,
     llava::{features, patch_size, select_strategy},
-    per_item,
+    per_item, video,
 };
 use crate::{
     error::Result,
@@ -45,6 +45,7 @@ pub(super) const ONE_VISION: Spec = Spec {
     model_types: &["llava_onevision"],
     image_processors: &["LlavaOnevisionImageProcessor"],
     settings: SETTINGS,
+    video: |_| Some(&video::one_vision::SPEC),
     ..Spec::new("LLaVA-OneVision", load_one_vision)
 };
 

@@ -21,11 +21,13 @@ mod spec;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod video;
 mod vision;
 
 pub(crate) use self::{
     encoder::{ENCODER, is_encoder},
     spec::{Calls, Kind, Positions, Spec, TEXT_ONLY},
+    video::{Motion, VideoSpec},
     vision::{
         Companion, Family, PatchForm, Stacking, Subject, Table, Unscaled, Vision, per_item,
         per_piece,

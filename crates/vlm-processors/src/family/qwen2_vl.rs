@@ -3,6 +3,7 @@
 use super::{
     Positions, Spec, Vision,
     steps::{any_size, patching::Patching},
+    video,
 };
 use crate::{error::Result, settings::Settings};
 
@@ -33,6 +34,7 @@ pub(super) const SPEC: Spec = Spec {
     ],
     positions: Positions::Grid,
     token_types: Some("mm_token_type_ids"),
+    video: video::qwen::spec,
     ..Spec::new("Qwen2-VL to Qwen3.5", load)
 };
 
@@ -40,7 +42,5 @@ fn load(settings: &Settings) -> Result<Vision> {
     let (image, bounds) = (&settings.image, [56 * 56, 28 * 28 * 1280]);
     let patching = Patching::read(image, Some(2))?;
     settings.agree_on_patch_size(image)?;
-    any_size::load(image, patching, bounds, |bounds, size, _| {
-        bounds.resize(size)
-    })
+    any_size::load(image, patching, bounds, any_size::plain)
 }

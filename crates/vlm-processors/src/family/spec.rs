@@ -2,7 +2,7 @@
 
 use pixel_ops::Profile;
 
-use super::Vision;
+use super::{VideoSpec, Vision};
 use crate::{error::Result, settings::Settings};
 
 /// Any model that has a tokenizer and nothing else.
@@ -27,29 +27,52 @@ pub(crate) const TEXT_ONLY: Spec = Spec {
     positions: Positions::Plain,
     token_types: None,
     load: None,
+    video: |_| None,
 };
 
 /// What an item of a chat is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Image,
+    Video,
 }
 
 impl Kind {
+    pub const ALL: [Self; 2] = [Self::Image, Self::Video];
+
     /// The value of its fill tokens in [`Spec::token_types`], where text is 0.
     pub fn type_id(self) -> i64 {
         match self {
             Self::Image => 1,
+            Self::Video => 2,
         }
     }
 
-    /// What is wrong with an item of this kind, for a model that has none.
-    pub fn not_taken(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
-            Self::Image => "is an image, and this model takes text only",
+            Self::Image => "image",
+            Self::Video => "video",
+        }
+    }
+
+    pub fn with_article(self) -> &'static str {
+        match self {
+            Self::Image => "an image",
+            Self::Video => "a video",
         }
     }
 }
+
+/// The settings that every image processor and video processor has.
+pub(super) const COMMON_SETTINGS: &[&str] = &[
+    "do_convert_rgb",
+    "do_normalize",
+    "do_rescale",
+    "image_mean",
+    "image_std",
+    "resample",
+    "rescale_factor",
+];
 
 #[derive(Debug)]
 pub(crate) struct Spec {
@@ -86,6 +109,8 @@ pub(crate) struct Spec {
     pub token_types: Option<&'static str>,
     /// Reads its image settings, if it takes images.
     pub load: Option<fn(&Settings) -> Result<Vision>>,
+    /// Its video processor for a folder with these settings, if video is supported.
+    pub video: fn(&Settings) -> Option<&'static VideoSpec>,
 }
 
 impl Spec {
@@ -100,19 +125,10 @@ impl Spec {
 
     /// The name of each image setting that a call or a request may give.
     pub fn all_settings(&self) -> impl Iterator<Item = &'static str> + use<> {
-        const COMMON: &[&str] = &[
-            "do_convert_rgb",
-            "do_normalize",
-            "do_rescale",
-            "image_mean",
-            "image_std",
-            "resample",
-            "rescale_factor",
-        ];
         let common = if self.image_processors.is_empty() {
             &[]
         } else {
-            COMMON
+            COMMON_SETTINGS
         };
         self.settings.iter().chain(common).copied()
     }

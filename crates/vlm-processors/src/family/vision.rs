@@ -5,6 +5,7 @@ use std::{fmt::Debug, panic::RefUnwindSafe};
 use encoding_core::{Element, Tensor, ndarray::Array2};
 use pixel_ops::{Filter, Normalise, Profile, Size};
 
+use super::{Kind, Motion};
 use crate::{
     PixelRange,
     error::Result,
@@ -32,6 +33,8 @@ pub(crate) struct Vision {
     pub placeholder: Option<String>,
     /// The token that is repeated for an item's features, if it is not the placeholder.
     pub fill_token: Option<String>,
+    /// Only the settings for videos have one. All else in them is then about a frame.
+    pub motion: Option<Motion>,
 }
 
 impl Vision {
@@ -49,6 +52,7 @@ impl Vision {
             companion: None,
             placeholder: None,
             fill_token: None,
+            motion: None,
         }
     }
 
@@ -61,6 +65,10 @@ impl Vision {
     ) -> Result<Self> {
         let (filter, normalise) = (image.filter(filter)?, image.normalise(mean_std)?);
         Ok(Self::new(family, filter, normalise))
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.motion.as_ref().map_or(Kind::Image, |_| Kind::Video)
     }
 
     /// The factor, mean and standard deviation, if they are applied in bfloat16.
@@ -99,6 +107,8 @@ pub(crate) enum Stacking {
     Flat,
     /// `[images, most cells of an image, ..]`.
     ByImage,
+    /// The same without padding: items that differ are refused.
+    ByEqualItem,
     /// `[rows, most cells of a row, ..]`.
     ByRow,
     /// `[pieces, most cells of a piece or the recipe's room, ..]`.
@@ -114,6 +124,8 @@ pub(crate) enum Stacking {
 pub(crate) enum Companion {
     /// 1 for each pixel that is not padding.
     PixelMask,
+    /// 1 for each pixel, even of padding, which is what transformers gives for SmolVLM's videos.
+    Ones,
     /// 1 for each patch that is not padding, in `i32`.
     PatchMask,
     /// The column and row of each patch in its piece, and -1 for padding.
@@ -129,6 +141,8 @@ pub(crate) struct Subject {
     pub images_in_chat: usize,
     /// The number of those that come before it.
     pub place: usize,
+    /// The frames that are taken of a video, and 1 for an image.
+    pub frames: u32,
     pub profile: Profile,
 }
 

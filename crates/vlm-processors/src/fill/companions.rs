@@ -30,6 +30,11 @@ impl Plan {
                 mask.resize(output.len(), 0);
                 shaped(output, mask).into()
             }
+            Companion::Ones => {
+                let mut mask = room_for(output)?;
+                mask.resize(output.len(), 1);
+                shaped(output, mask).into()
+            }
             Companion::PatchMask => {
                 let mut mask: Vec<i32> = reserve(output.len())?;
                 for grid in grids {

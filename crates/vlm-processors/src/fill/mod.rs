@@ -1,6 +1,7 @@
 //! Carries a plan out. Each output value is written once, straight into its final place.
 
 mod companions;
+mod deep_patches;
 mod pixels;
 mod places;
 mod preview;
@@ -29,7 +30,7 @@ impl Processor {
 }
 
 impl Plan {
-    /// Decodes the images and returns all tensors. Large ones reuse memory from the [`pool`].
+    /// Decodes the images and videos, and returns all tensors. Large ones reuse memory from the [`pool`].
     pub fn encode(&self) -> Result<Batch> {
         self.fill(self.outputs().iter())
     }

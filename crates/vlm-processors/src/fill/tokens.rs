@@ -22,7 +22,7 @@ impl Plan {
         match what {
             PerToken::Id => lay_out(&|_, row, out| out.extend(ids(row))),
             PerToken::One => lay_out(&|_, row, out| out.extend(ids(row).map(|_| 1))),
-            PerToken::Kind => lay_out(&|_, row, out| out.extend(ids(row).map(|id| self.kind(id)))),
+            PerToken::Kind => lay_out(&|_, row, out| out.extend(kinds(row))),
             PerToken::Label => lay_out(&|_, row, out| {
                 let label = |(id, is_learnt)| if is_learnt { id } else { padding };
                 out.extend(ids(row).zip(self.learnt(row)).map(label));
@@ -43,12 +43,6 @@ impl Plan {
         Ok(values)
     }
 
-    fn kind(&self, id: i64) -> i64 {
-        let mut modalities = self.processor.model.modalities.iter();
-        let filled = modalities.find(|it| it.fill_id.map(i64::from) == Some(id));
-        filled.map_or(0, |modality| modality.kind.type_id())
-    }
-
     /// In a packed line, a row's first token would be predicted from the row before.
     fn learnt(&self, row: &Row) -> impl Iterator<Item = bool> {
         let skipped = usize::from(self.layout.is_packed);
@@ -58,4 +52,17 @@ impl Plan {
 
 fn ids(row: &Row) -> impl Iterator<Item = i64> {
     row.ids().iter().copied().map(i64::from)
+}
+
+/// The id alone does not tell: some families fill videos with the image token.
+fn kinds(row: &Row) -> Vec<i64> {
+    let mut kinds = vec![0; row.len()];
+    for item in row.items() {
+        let fills = item
+            .span
+            .clone()
+            .filter(|&at| item.modality.fill_id == Some(row.ids()[at]));
+        fills.for_each(|at| kinds[at] = item.modality.kind.type_id());
+    }
+    kinds
 }

@@ -9,14 +9,15 @@ use crate::{
     settings::{IMAGE_CLASS, Section, Settings},
 };
 
-/// The family, by the first `processor_class` in the order that transformers looks, else `model_type`.
 pub(super) fn family(settings: &Settings, folder: &Folder) -> Result<&'static Spec> {
-    let is_named = |spec: &&Spec| match name(settings) {
+    let is_named = |spec: &&Spec| match settings.family_name() {
         Some(("processor_class", name)) => spec.processor_classes.contains(&name),
         Some((_, name)) => spec.model_types.contains(&name),
         None => false,
     };
-    let class = name(settings).and_then(|(key, name)| (key == "processor_class").then_some(name));
+    let class = settings
+        .family_name()
+        .and_then(|(key, name)| (key == "processor_class").then_some(name));
     match FAMILIES.iter().copied().find(is_named) {
         Some(spec) if class.is_none() || takes_media(settings) => Ok(spec),
         None if is_encoder(settings, class) => Ok(&ENCODER),
@@ -29,27 +30,13 @@ pub(super) fn unknown(settings: &Settings, folder: &Folder) -> Error {
     let describe = |spec: &&Spec| format!("{} ({})", spec.name, spec.model_types.join(", "));
     Error::UnknownFamily {
         folder: folder.path().into(),
-        name: name(settings).map_or(
+        name: settings.family_name().map_or(
             "(no file gives a processor_class or model_type)".into(),
             |(_, name)| format!("{name:?}"),
         ),
         known: Vec::from_iter(FAMILIES.iter().map(describe)).join("; ")
             + "; image encoders such as CLIP and ViT; and any text-only model with a tokenizer.json",
     }
-}
-
-/// The key that names the family, and its value.
-fn name(settings: &Settings) -> Option<(&'static str, &str)> {
-    let Settings {
-        model,
-        processor,
-        image,
-        tokenizer,
-        ..
-    } = settings;
-    let classes = [processor, image, tokenizer, model].map(|section| (section, "processor_class"));
-    (classes.into_iter().chain([(model, "model_type")]))
-        .find_map(|(section, key)| Some((key, section.get(key)?.as_str()?)))
 }
 
 /// Whether any file shows that the model takes more than text. A `processor_class` in the
@@ -70,7 +57,7 @@ fn takes_media(settings: &Settings) -> bool {
         || !settings.image.is_empty()
         || model.entries().any(is_tower)
         || IMAGE_KEYS.iter().any(|key| model.get(key).is_some())
-        || model.is_empty() && name(settings).is_some()
+        || model.is_empty() && settings.family_name().is_some()
 }
 
 pub(super) fn check_image_processor(settings: &Settings, spec: &Spec) -> Result<()> {

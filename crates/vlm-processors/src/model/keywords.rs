@@ -74,12 +74,12 @@ fn always_pads(keywords: &Section) -> bool {
 }
 
 /// Keywords given to `from_pretrained` are saved with the tokenizer too, and transformers lets
-/// these override the image processor's own on every call. A `null` counts only for a switch.
-pub(super) fn apply_to_images(settings: &mut Settings, spec: &Spec) {
+/// these override an image or video processor's own on every call. A `null` counts only for a switch.
+pub(super) fn apply(settings: &mut Settings, names: impl Iterator<Item = &'static str>) {
     let tokenizer = settings.tokenizer.clone();
     let saved = |key| Some((key, tokenizer.raw(key)?.clone()));
     let counts = |(key, value): &(&str, Value)| !value.is_null() || key.starts_with("do_");
-    let keywords = spec.all_settings().filter_map(saved).filter(counts);
+    let keywords = names.filter_map(saved).filter(counts);
     settings.take_keywords(tokenizer.path(), keywords.collect());
 }
 

@@ -12,17 +12,18 @@ use encoding_core::Side;
 use text_encoder::{Folder, Prompt, Tokenizer};
 
 use self::keywords::Saved;
-pub(crate) use self::modality::Modality;
+pub(crate) use self::{modality::Modality, overrides::VideoSettings};
 use crate::{
     error::{Error, Result},
-    family::{Kind, Spec},
+    family::{Kind, Spec, VideoSpec},
     settings::{self, Settings},
 };
 
 /// The files that are read here, beside the tokenizer's.
-pub(crate) const FILES: [&str; 4] = [
+pub(crate) const FILES: [&str; 5] = [
     settings::PROCESSOR,
     settings::IMAGE,
+    settings::VIDEO,
     templates::JSON_FILE,
     templates::JINJA_FILE,
 ];
@@ -36,6 +37,9 @@ pub(crate) struct Model {
     pub templates: templates::Sources,
     /// One for each kind of item that it takes.
     pub modalities: Vec<Arc<Modality>>,
+    pub video_spec: Option<&'static VideoSpec>,
+    /// What is wrong with its video settings. It matters only to a request that has a video.
+    video_fault: Option<String>,
     pub saved: Saved,
 }
 
@@ -51,7 +55,7 @@ impl Model {
         let (mut templates, mut saved) = (templates::Sources::new(), Saved::default());
         let tokenizer = if spec.takes_text {
             keywords::check(&settings.tokenizer, spec)?;
-            keywords::apply_to_images(&mut settings, spec);
+            keywords::apply(&mut settings, spec.all_settings());
             let tokenizer = match Tokenizer::from_folder_with(folder, spec.added_tokens) {
                 Err(text_encoder::Error::NoVocabulary { .. }) if spec.load.is_none() => {
                     return Err(identify::unknown(&settings, folder));
@@ -68,6 +72,10 @@ impl Model {
         } else {
             no_vocabulary()?
         };
+        let (video_spec, videos, video_fault) = match videos(spec, &settings, folder, &tokenizer) {
+            Ok(found) => (found.as_ref().map(|it| it.0), found.map(|it| it.1), None),
+            Err(fault) => (None, None, Some(fault.to_string())),
+        };
         let images = spec
             .load
             .map(|load| Modality::images(spec, load, settings, &tokenizer));
@@ -76,7 +84,9 @@ impl Model {
             spec,
             tokenizer,
             templates,
-            modalities: images.into_iter().collect::<Result<_>>()?,
+            modalities: images.transpose()?.into_iter().chain(videos).collect(),
+            video_spec,
+            video_fault,
             saved,
         })
     }
@@ -90,6 +100,25 @@ impl Model {
                 "cannot go to this model, which takes images alone",
             )),
         }
+    }
+
+    /// The refusal of the item `at` some place, which is of a kind that it does not take.
+    pub fn not_taken(&self, kind: Kind, at: String) -> Error {
+        let problem = match &self.video_fault {
+            _ if self.is_text_only() => "this model takes text only".into(),
+            None => format!(
+                "this model ({}) is supported with images only",
+                self.spec.name
+            ),
+            Some(fault) => {
+                return Error::Setting {
+                    path: self.folder.clone(),
+                    key: "video".into(),
+                    problem: format!("cannot be processed: {fault}"),
+                };
+            }
+        };
+        Error::request(at, format!("is {}, and {problem}", kind.with_article()))
     }
 
     /// Where a call of transformers' processor pads.
@@ -109,6 +138,15 @@ impl Model {
         self.modalities.iter().find(|it| it.kind == kind)
     }
 
+    /// The placeholder of a video, if it is ordinary text and not a token.
+    pub fn plain_placeholder(&self) -> Option<&str> {
+        let placeholder = self.modality(Kind::Video)?.placeholder.as_str();
+        self.tokenizer
+            .token_to_id(placeholder)
+            .is_none()
+            .then_some(placeholder)
+    }
+
     /// The placeholders of a prompt in order, without those that a user typed.
     pub fn placeholders(&self, prompt: &Prompt) -> Vec<(Range<usize>, Kind)> {
         let mut found = Vec::new();
@@ -116,7 +154,20 @@ impl Model {
             let token = modality.placeholder.as_str();
             let starts = prompt.text().match_indices(token).map(|(at, _)| at);
             let written = starts.filter(|&at| prompt.has_token_at(token, at));
-            found.extend(written.map(|at| (at..at + token.len(), modality.kind)));
+            let wrapper = modality
+                .vision
+                .motion
+                .as_ref()
+                .and_then(|it| it.wrapper.as_ref());
+            let with_wrapper = |at: usize| {
+                let ([before, after], end) = (wrapper?, at + token.len());
+                let start = at.checked_sub(before.len())?;
+                let is_wrapped =
+                    prompt.has_token_at(before, start) && prompt.has_token_at(after, end);
+                is_wrapped.then_some(start..end + after.len())
+            };
+            let ranges = written.map(|at| with_wrapper(at).unwrap_or(at..at + token.len()));
+            found.extend(ranges.map(|range| (range, modality.kind)));
         }
         found.sort_by_key(|(range, _)| range.start);
         found
@@ -130,6 +181,21 @@ impl Model {
             problem: "is needed to pad rows; name one there or with the option pad_token".into(),
         }
     }
+}
+
+fn videos(
+    spec: &Spec,
+    settings: &Settings,
+    folder: &Folder,
+    tokenizer: &Tokenizer,
+) -> Result<Option<(&'static VideoSpec, Arc<Modality>)>> {
+    if (spec.video)(settings).is_none() {
+        return Ok(None);
+    }
+    // These settings may name another of the family's video processors.
+    let settings = settings.for_videos(folder)?;
+    let load = |spec| Ok((spec, Modality::videos(spec, settings.clone(), tokenizer)?));
+    (spec.video)(&settings).map(load).transpose()
 }
 
 /// A tokenizer that refuses every text.

@@ -6,8 +6,8 @@ use text_encoder::Tokenizer;
 
 use crate::{
     error::Result,
-    family::{Kind, Spec, Vision},
-    settings::Settings,
+    family::{Kind, Motion, Spec, VideoSpec, Vision},
+    settings::{Settings, VIDEO_CLASS},
 };
 
 type Load = fn(&Settings) -> Result<Vision>;
@@ -35,30 +35,82 @@ impl Modality {
         tokenizer: &Tokenizer,
     ) -> Result<Arc<Self>> {
         const KEY: &str = "image_token";
-        let vision = load(&settings)?;
         let named = settings.named_token(KEY).or(settings.processor.text(KEY)?);
         let usual = named
             .filter(|_| spec.takes_text)
             .unwrap_or(spec.image_token);
-        let placeholder = vision.placeholder.as_deref().unwrap_or(usual);
-        let fill_token = vision.fill_token.as_deref().unwrap_or(placeholder);
-        let missing = |token| format!("{token} is not in the vocabulary");
-        let id = |token| match tokenizer.token_to_id(token) {
-            None if spec.takes_text => Err(settings.tokenizer.refuse(KEY, missing(token))),
-            id => Ok(id),
-        };
+        let images = Self::new(load, usual.into(), settings, tokenizer)?;
+        let tokens = [&images.placeholder, &images.fill_token];
+        for token in tokens.into_iter().filter(|_| spec.takes_text) {
+            images.require(KEY, token, tokenizer)?;
+        }
+        Ok(images)
+    }
+
+    /// The placeholder of a video need not be a token.
+    pub fn videos(
+        spec: &VideoSpec,
+        mut settings: Settings,
+        tokenizer: &Tokenizer,
+    ) -> Result<Arc<Self>> {
+        const KEY: &str = "video_token";
+        if settings
+            .image
+            .text(VIDEO_CLASS)?
+            .is_some_and(|class| class != spec.class)
+        {
+            let reason = format!("this model is supported with {}", spec.class);
+            return Err(settings.image.refuse_value(VIDEO_CLASS, reason));
+        } else if !spec.has("max_pixels") {
+            settings.image.remove(&["min_pixels", "max_pixels"]);
+        }
+        super::keywords::apply(&mut settings, spec.all_settings());
+        let named = settings.named_token(KEY).or(settings.processor.text(KEY)?);
+        let videos = Self::new(
+            spec.load,
+            named.unwrap_or(spec.token).into(),
+            settings,
+            tokenizer,
+        )?;
+        videos.require(KEY, &videos.fill_token, tokenizer)?;
+        Ok(videos)
+    }
+
+    /// `usual` is the placeholder, unless the family has another.
+    fn new(
+        load: Load,
+        usual: String,
+        settings: Settings,
+        tokenizer: &Tokenizer,
+    ) -> Result<Arc<Self>> {
+        let vision = load(&settings)?;
+        let placeholder = vision.placeholder.clone().unwrap_or(usual);
+        let fill_token = vision.fill_token.as_ref().unwrap_or(&placeholder).clone();
         Ok(Arc::new(Self {
-            kind: Kind::Image,
-            placeholder: placeholder.into(),
-            fill_token: fill_token.into(),
-            fill_id: id(placeholder).and(id(fill_token))?,
+            kind: vision.kind(),
+            fill_id: tokenizer.token_to_id(&fill_token),
+            placeholder,
+            fill_token,
             vision,
             settings,
             load,
         }))
     }
 
-    /// The same with other image settings, which change no token's name.
+    fn require(&self, key: &str, token: &str, tokenizer: &Tokenizer) -> Result<u32> {
+        let missing =
+            || (self.settings.tokenizer).refuse(key, format!("{token} is not in the vocabulary"));
+        tokenizer.token_to_id(token).ok_or_else(missing)
+    }
+
+    pub fn motion(&self) -> &Motion {
+        self.vision
+            .motion
+            .as_ref()
+            .expect("only a video has frames")
+    }
+
+    /// The same with other settings, which change no token's name.
     pub fn reloaded(&self, settings: Settings) -> Result<Arc<Self>> {
         Ok(Arc::new(Self {
             placeholder: self.placeholder.clone(),

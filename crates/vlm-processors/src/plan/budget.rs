@@ -1,4 +1,4 @@
-//! Brings a row within `max_tokens`, by whole exchanges or by smaller images.
+//! Brings a row within `max_tokens`, by whole exchanges or by smaller images and videos.
 
 use std::collections::BinaryHeap;
 
@@ -10,11 +10,12 @@ use crate::{
     Message, Notice, Overflow, Processor, Request,
     chat::Chat,
     error::{Error, Result, SAVED_BUDGET},
-    request::Picture,
+    family::Kind,
+    request::Opened,
 };
 
 /// What the draft of a chat was made from.
-type Source<'a> = (&'a Request, &'a [Picture], Wanted);
+type Source<'a> = (&'a Request, &'a [Opened], Wanted);
 
 impl Draft {
     /// A finished prompt has no `chat`.
@@ -71,9 +72,24 @@ impl Draft {
             }
             aim = aim.saturating_sub(self.len() - budget);
         }
-        for (image, (item, ladder)) in self.items.iter().zip(&ladders).enumerate() {
-            let (from, to) = (ladder[ladder.len() - 1].tokens, item.tokens);
-            (self.notices).extend((to < from).then_some(Notice::ShrankImage { image, from, to }));
+        let mut images = 0..;
+        for (item, ladder) in self.items.iter().zip(&ladders) {
+            let both = [&ladder[ladder.len() - 1], item];
+            let [from, to] = both.map(|it| it.tokens);
+            let notice = match item.frames() {
+                None => Notice::ShrankImage {
+                    image: images.next().unwrap_or_default(),
+                    from,
+                    to,
+                },
+                Some((clip, _)) => Notice::ShrankVideo {
+                    video: clip.number,
+                    tokens: [from, to],
+                    sizes: both.map(|it| it.recipe.main().view.resized),
+                    frames: both.map(|it| it.frames().map_or(1, |(_, take)| take.len())),
+                },
+            };
+            self.notices.extend((to < from).then_some(notice));
         }
         Ok(self)
     }
@@ -118,7 +134,7 @@ fn choose(ladders: &[Vec<Item>], mut total: u64, budget: u64) -> Vec<usize> {
 /// The chat from the earliest exchange that lets it fit, or else from its last one.
 fn drop_turns(
     processor: &Processor,
-    (request, pictures, wanted): Source,
+    (request, sources, wanted): Source,
     budget: u64,
 ) -> Result<Draft> {
     let messages = &request.messages;
@@ -126,12 +142,17 @@ fn drop_turns(
     let kept = |cut: usize| {
         (0..messages.len()).filter(move |&index| index >= cut || stays(&messages[index]))
     };
-    let owners = request.image_places().map(|(message, _)| message);
-    let owned: Vec<_> = owners.zip(pictures).collect();
-    let kept_pictures = |cut| {
+    let owners = request.item_places().map(|(message, ..)| message);
+    let owned: Vec<_> = owners.zip(sources).collect();
+    let kept_sources = |cut| {
         owned
             .iter()
             .filter(move |&&(owner, _)| owner >= cut || stays(&messages[owner]))
+    };
+    let kept_count = |cut, kind| {
+        kept_sources(cut)
+            .filter(move |(_, it)| it.kind() == kind)
+            .count()
     };
     let draft = |cut, labels| {
         let shorter = Request {
@@ -139,10 +160,10 @@ fn drop_turns(
             ..request.clone()
         };
         let chat = Chat::new(processor, &shorter)?;
-        let pictures: Vec<_> = kept_pictures(cut)
-            .map(|&(_, picture)| picture.clone())
+        let sources: Vec<_> = kept_sources(cut)
+            .map(|&(_, source)| source.clone())
             .collect();
-        Draft::of_chat(processor, chat, &pictures, Wanted { labels, ..wanted })
+        Draft::of_chat(processor, chat, &sources, Wanted { labels, ..wanted })
     };
 
     // An exchange starts where the user speaks after someone else.
@@ -155,7 +176,15 @@ fn drop_turns(
         .windows(2)
         .filter(|pair| pair[0].1.role != "user" && pair[1].1.role == "user");
     let cuts: Vec<_> = starts
-        .map(|pair| (pair[1].0, kept_pictures(pair[1].0).take(2).count()))
+        .map(|pair| {
+            (
+                pair[1].0,
+                kept_sources(pair[1].0)
+                    .filter(|(_, it)| it.kind() == Kind::Image)
+                    .take(2)
+                    .count(),
+            )
+        })
         .collect();
     // A later cut gives a shorter row, except that OneVision gives an image more tokens once it is
     // alone. So the search is by halves, within runs of cuts that leave several, one or no image.
@@ -172,12 +201,12 @@ fn drop_turns(
         *message = original[*message];
     }
     let dropped = (0..cut).filter(|&index| !stays(&messages[index])).collect();
-    draft.notices.insert(
-        0,
-        Notice::DroppedTurns {
-            messages: dropped,
-            images: pictures.len() - draft.items.len(),
-        },
-    );
+    let [images, videos] = Kind::ALL.map(|kind| request.count(kind) - kept_count(cut, kind));
+    let notices = [Notice::DroppedTurns {
+        messages: dropped,
+        images,
+    }];
+    let videos = (videos > 0).then_some(Notice::DroppedVideos { videos });
+    draft.notices.splice(..0, notices.into_iter().chain(videos));
     Ok(draft)
 }

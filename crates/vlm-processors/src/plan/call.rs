@@ -6,7 +6,7 @@ use super::{Plan, Row, layout::Arrangement, output::Selection};
 use crate::{
     Part, Processor, Request,
     error::{Error, Result},
-    reader::Images,
+    reader::{Images, Videos},
 };
 
 /// transformers' `padding`.
@@ -62,22 +62,32 @@ impl Call {
         &self,
         processor: &Processor,
         prompts: &[&str],
-        images: &Images,
+        (images, videos): (&Images, &Videos),
     ) -> Result<Plan> {
-        let rows = Row::of_prompts(processor, prompts, &images.groups, self.frames(processor))?;
+        let rows = Row::of_prompts(
+            processor,
+            prompts,
+            &images.groups,
+            videos,
+            self.frames(processor),
+        )?;
         self.arrange(processor, rows, false)
     }
 
-    /// Images without text. Each inner list stands for one prompt.
-    pub fn plan_images(&self, processor: &Processor, images: &Images) -> Result<Plan> {
+    /// Images and videos without text. Each inner list of images stands for one prompt.
+    pub fn plan_items(
+        &self,
+        processor: &Processor,
+        (images, videos): (&Images, &Videos),
+    ) -> Result<Plan> {
         if !processor.model.spec.calls.write_prompts {
-            return processor.plan_without_tokens(images);
+            return processor.plan_without_tokens(images, videos);
         }
-        let prompts = prompts_for(processor, images)?;
+        let prompts = prompts_for(processor, images, videos)?;
         self.plan_prompts(
             processor,
             &Vec::from_iter(prompts.iter().map(String::as_str)),
-            images,
+            (images, videos),
         )
     }
 
@@ -141,14 +151,14 @@ impl Call {
 }
 
 impl Processor {
-    pub(super) fn plan_without_tokens(&self, images: &Images) -> Result<Plan> {
-        let prompts = prompts_for(self, images)?;
+    pub(super) fn plan_without_tokens(&self, images: &Images, videos: &Videos) -> Result<Plan> {
+        let prompts = prompts_for(self, images, videos)?;
         if !self.model.spec.takes_text {
             let parts = images.groups.iter().flatten().cloned().map(Part::Image);
             return self.plan(&[Request::user(parts)]);
         }
         let prompts: Vec<_> = prompts.iter().map(String::as_str).collect();
-        let rows = Row::of_prompts(self, &prompts, &images.groups, true)?;
+        let rows = Row::of_prompts(self, &prompts, &images.groups, videos, true)?;
         let mut plan = Plan::usual(self, rows, Arrangement::AtLeast(None))?;
         plan.outputs.retain(|output| !output.is_per_token());
         Ok(plan)
@@ -156,12 +166,22 @@ impl Processor {
 }
 
 /// Prompts of nothing but placeholders.
-fn prompts_for(processor: &Processor, images: &Images) -> Result<Vec<String>> {
+fn prompts_for(processor: &Processor, images: &Images, videos: &Videos) -> Result<Vec<String>> {
     let counts = match &images.groups[..] {
+        [] if !videos.0.is_empty() => Vec::new(),
         [] => return Err(Error::request("neither text nor images", "were given")),
         groups if images.is_nested => groups.iter().map(Vec::len).collect(),
         groups => vec![groups.len()],
     };
     let prompt = |count| vec![processor.image_token(); count].join(" ");
-    Ok(counts.into_iter().map(prompt).collect())
+    let video = |_| {
+        Ok(processor
+            .for_videos(|| "videos[0]".into())?
+            .1
+            .placeholder
+            .clone())
+    };
+    (counts.into_iter().map(prompt).map(Ok))
+        .chain(videos.0.iter().map(video))
+        .collect()
 }

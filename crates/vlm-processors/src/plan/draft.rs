@@ -10,7 +10,7 @@ use crate::{
     chat::Chat,
     error::{Error, Result},
     family::Kind,
-    request::Picture,
+    request::Opened,
 };
 
 /// A prompt with a placeholder for each item.
@@ -45,10 +45,13 @@ impl Draft {
     pub fn of_chat(
         processor: &Processor,
         mut chat: Chat,
-        pictures: &[Picture],
+        sources: &[Opened],
         wanted: Wanted,
     ) -> Result<Self> {
-        let items = item::of_row(processor, pictures.iter().map(|it| (it, pictures.len())))?;
+        let images = sources.iter().filter(|it| it.kind() == Kind::Image).count();
+        let (items, notices) =
+            item::of_row(processor, sources.iter().map(|it| (it, images)), true)?;
+        chat.notices.extend(notices);
         let targets = wanted.labels.then(|| chat.targets()).transpose()?;
         let targets = targets.map(|targets| {
             chat.notices.extend(targets.notices);
@@ -75,18 +78,12 @@ impl Draft {
         items: Vec<Item>,
         notices: Vec<Notice>,
     ) -> Result<Self> {
-        let mismatch = |placeholders| Error::PlaceholderCount {
-            placeholders,
-            images: items.len(),
-        };
-        let kinds = items.iter().map(|item| item.modality.kind);
-        if !kinds.eq(script.placeholders.iter().map(|&(_, kind)| kind)) {
-            return Err(mismatch(script.placeholders.len()));
-        }
+        let items = in_order(&script.placeholders, items)?;
         let replacements: Vec<_> = (script.placeholders.iter().zip(&items))
             .map(|((range, _), item)| (range.clone(), item.text.as_str()))
             .collect();
-        let is_changed = items.iter().any(|it| it.text != it.modality.placeholder);
+        let is_changed = (replacements.iter())
+            .any(|(range, text)| script.prompt.text()[range.clone()] != **text);
         let marked = is_changed.then(|| script.prompt.with_replacements(&replacements));
         let (prompt, tokenizer) = (
             marked.as_ref().unwrap_or(&script.prompt),
@@ -106,7 +103,10 @@ impl Draft {
         let is_fill = |id: &&u32| modalities.iter().any(|it| it.fill_id == Some(**id));
         let runs: usize = items.iter().map(|item| item.recipe.fills().count()).sum();
         match ids.iter().filter(is_fill).count() {
-            fills if fills != runs => Err(mismatch((items.len() + fills).saturating_sub(runs))),
+            fills if fills != runs => Err(Error::PlaceholderCount {
+                placeholders: (items.len() + fills).saturating_sub(runs),
+                images: items.len(),
+            }),
             _ => Ok(Self {
                 script,
                 items,
@@ -121,6 +121,20 @@ impl Draft {
         let repeats = self.items.iter().map(Item::repeats);
         repeats.fold(self.ids.len() as u64, u64::saturating_add)
     }
+}
+
+/// A template may write the images of a message before its videos, but keeps the order of each.
+fn in_order(placeholders: &[(Range<usize>, Kind)], mut items: Vec<Item>) -> Result<Vec<Item>> {
+    let mut of_kinds = Vec::new();
+    for kind in Kind::ALL {
+        let own = Vec::from_iter(items.extract_if(.., |item| item.modality.kind == kind));
+        match placeholders.iter().filter(|it| it.1 == kind).count() {
+            found if found == own.len() => of_kinds.push(own.into_iter()),
+            found => return Err(Error::placeholders(kind, found, own.len())),
+        }
+    }
+    let next = |&(_, kind): &(_, Kind)| of_kinds[kind as usize].next();
+    Ok(placeholders.iter().filter_map(next).collect())
 }
 
 /// The bytes of the original prompt that each token covers. Those of a replacement count for none.

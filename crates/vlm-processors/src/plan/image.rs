@@ -14,12 +14,12 @@ pub struct PlannedImage(pub(super) Item);
 impl PlannedImage {
     /// Its path or URL, else its number in the request.
     pub fn name(&self) -> &str {
-        &self.0.picture.name
+        self.0.source.name()
     }
 
     /// The upright size of the source picture.
     pub fn size(&self) -> Size {
-        self.0.picture.size
+        self.0.source.size()
     }
 
     /// The size that it is resized to, before any padding or cropping.

@@ -1,23 +1,24 @@
 //! One item of a row: what is to be made of it, and the text that replaces its placeholder.
 
-use std::{ops::Range, sync::Arc};
+use std::{iter, num::NonZeroUsize, ops::Range, sync::Arc};
 
 use text_encoder::Prompt;
 
+use super::sampling::{self, Choice};
 use crate::{
-    ImagePart, Processor,
+    ImagePart, Notice, Options, Part, Processor, VideoPart,
     error::{Error, ImageError, Result},
     family::{Kind, Subject},
     geometry,
     model::Modality,
-    recipe::{Recipe, Run},
-    request::Picture,
+    recipe::{Recipe, Run, Take},
+    request::{Clip, Contents, Opened, Picture},
 };
 
 #[derive(Clone, Debug)]
 pub(crate) struct Item {
     pub modality: Arc<Modality>,
-    pub picture: Picture,
+    pub source: Opened,
     pub subject: Subject,
     pub recipe: Recipe,
     /// Its markers, with one fill token for each run of them.
@@ -30,34 +31,57 @@ pub(crate) struct Item {
     pub bytes: u64,
 }
 
-/// Finds and measures the images of one request.
+/// Finds and measures the images and videos of one request, in order.
 pub(super) fn open<'a>(
     processor: &Processor,
-    parts: impl Iterator<Item = &'a ImagePart>,
-) -> Result<Vec<Picture>> {
-    let open = |(index, part): (usize, &ImagePart)| {
-        if let Some((name, problem)) = part.pixels.fault(processor.model.spec.takes_pixel_range()) {
-            let at = format!("{name} of image [{index}]");
-            return Err(Error::request(at, problem));
-        }
-        Picture::open(part, index, processor.media.as_deref(), processor.options())
+    parts: impl Iterator<Item = &'a Part>,
+) -> Result<Vec<Opened>> {
+    let (mut images, mut videos) = (0.., 0..);
+    let open = |part: &Part| match part {
+        Part::Text(_) => None,
+        Part::Image(image) => Some(open_image(processor, image, images.next()?)),
+        Part::Video(video) => Some(open_video(processor, video, videos.next()?)),
     };
-    parts.enumerate().map(open).collect()
+    parts.filter_map(open).collect()
 }
 
-/// The items of one row, from its pictures, each with the number of images in its chat.
+fn open_image(processor: &Processor, part: &ImagePart, index: usize) -> Result<Opened> {
+    if let Some((name, problem)) = part.pixels.fault(processor.model.spec.takes_pixel_range()) {
+        return Err(Error::request(
+            format!("{name} of image [{index}]"),
+            problem,
+        ));
+    }
+    Picture::open(part, index, processor.media.as_deref(), processor.options()).map(Opened::Image)
+}
+
+fn open_video(processor: &Processor, part: &VideoPart, index: usize) -> Result<Opened> {
+    processor.for_videos(|| format!("video [{index}]"))?;
+    let clip = Clip::open(part, index, processor.media.as_deref(), processor.options())?;
+    Ok(Opened::Video(clip.into()))
+}
+
+/// The items of one row, and the notices of their settings. Each source comes with the number of
+/// images in its chat.
 pub(super) fn of_row<'a>(
     processor: &Processor,
-    pictures: impl Iterator<Item = (&'a Picture, usize)>,
-) -> Result<Vec<Item>> {
-    let mut marker_bytes = 0;
-    let plan = |(place, (picture, images_in_chat))| {
-        let item = Item::image(processor, picture, place, images_in_chat)?;
+    sources: impl Iterator<Item = (&'a Opened, usize)>,
+    is_chat: bool,
+) -> Result<(Vec<Item>, Vec<Notice>)> {
+    let (mut marker_bytes, mut places, mut notices) = (0, 0.., Vec::new());
+    let plan = |(source, images_in_chat): (&Opened, usize)| {
+        let item = match source {
+            Opened::Image(picture) => {
+                let place = places.next().unwrap_or_default();
+                Item::image(processor, picture, place, images_in_chat)?
+            }
+            Opened::Video(clip) => Item::video(processor, clip, is_chat, &mut notices)?,
+        };
         marker_bytes += item.text.len() as u64;
         (processor.options().limits).check_markers(marker_bytes)?;
         Ok(item)
     };
-    pictures.enumerate().map(plan).collect()
+    Ok((sources.map(plan).collect::<Result<_>>()?, notices))
 }
 
 impl Item {
@@ -69,47 +93,118 @@ impl Item {
         images_in_chat: usize,
     ) -> Result<Self> {
         let modality = (processor.images.as_ref())
-            .ok_or_else(|| Error::request(&picture.name, Kind::Image.not_taken()))?;
+            .ok_or_else(|| processor.model.not_taken(Kind::Image, picture.name.clone()))?;
         let subject = Subject {
             size: picture.size,
             pixels: picture.pixels.or(processor.options().pixels),
             images_in_chat,
             place,
-            profile: processor.profile(),
+            frames: 1,
+            profile: processor.profile(Kind::Image),
         };
-        let recipe = match picture.size.area() {
-            0 => Err(geometry::Error::Empty { size: picture.size }),
-            _ => modality.vision.family.recipe(&subject),
-        };
-        let recipe = recipe.map_err(|error| picture.refuse(error))?;
-        Self::new(processor, modality, picture, subject, recipe)
+        Self::usual(
+            processor,
+            modality,
+            &Opened::Image(picture.clone()),
+            subject,
+            None,
+        )
     }
 
-    /// The other ways in which the model would take it, for a budget to choose from.
+    fn video(
+        processor: &Processor,
+        clip: &Arc<Clip>,
+        is_in_chat: bool,
+        all_notices: &mut Vec<Notice>,
+    ) -> Result<Self> {
+        let (spec, modality) = processor.for_videos(|| clip.name.clone())?;
+        let Choice {
+            take,
+            pixels,
+            notices,
+        } = sampling::choose(processor, (spec, modality.motion()), clip, is_in_chat)?;
+        all_notices.extend(notices);
+        let subject = Subject {
+            size: clip.size,
+            pixels,
+            images_in_chat: 0,
+            place: clip.number,
+            frames: take.len().try_into().unwrap_or(u32::MAX),
+            profile: processor.profile(Kind::Video),
+        };
+        let source = Opened::Video(clip.clone());
+        Self::usual(processor, modality, &source, subject, Some(take.into()))
+    }
+
+    /// As transformers has it.
+    fn usual(
+        processor: &Processor,
+        modality: &Arc<Modality>,
+        source: &Opened,
+        subject: Subject,
+        take: Option<Arc<Take>>,
+    ) -> Result<Self> {
+        let recipe = match subject.size.area() {
+            0 => Err(geometry::Error::Empty { size: subject.size }),
+            _ => modality.vision.family.recipe(&subject),
+        };
+        let recipe = recipe.map_err(|error| source.refuse(error))?;
+        Self::new(
+            processor,
+            modality,
+            source,
+            subject,
+            Recipe { take, ..recipe },
+        )
+    }
+
+    /// The other ways in which the model would take it, for a budget to choose from. A video loses
+    /// frames only at its lowest resolution.
     pub(super) fn alternatives(&self, processor: &Processor) -> impl Iterator<Item = Self> {
-        let recipes = self.modality.vision.family.alternatives(&self.subject);
-        recipes.into_iter().flat_map(|recipe| {
+        let (family, take) = (&self.modality.vision.family, self.recipe.take.clone());
+        let mut recipes = family.alternatives(&self.subject);
+        if let Some(take) = take {
+            recipes.extend(family.recipe(&self.subject));
+            let smallest = recipes
+                .iter()
+                .min_by_key(|it| it.fills().sum::<u64>())
+                .cloned();
+            recipes
+                .iter_mut()
+                .for_each(|it| it.take = Some(take.clone()));
+            recipes.extend(
+                smallest
+                    .into_iter()
+                    .flat_map(|it| with_fewer_frames(it, &take)),
+            );
+        }
+        let item = |recipe| {
             Self::new(
                 processor,
                 &self.modality,
-                &self.picture,
+                &self.source,
                 self.subject,
                 recipe,
             )
-        })
+        };
+        recipes.into_iter().flat_map(item)
     }
 
+    /// For a video, `recipe` has the tokens of one piece.
     fn new(
         processor: &Processor,
         modality: &Arc<Modality>,
-        picture: &Picture,
+        source: &Opened,
         subject: Subject,
         mut recipe: Recipe,
     ) -> Result<Self> {
         let limit = processor.options().limits.image.max_image_pixels;
-        let sizes = recipe.sizes(picture.size, processor.profile());
+        let sizes = recipe.sizes(subject.size, subject.profile);
         if let Some(&size) = sizes.iter().find(|size| size.area() > limit) {
-            return Err(picture.refuse(ImageError::TooLargeOnTheWay { size, limit }));
+            return Err(source.refuse(ImageError::TooLargeOnTheWay { size, limit }));
+        }
+        if let Some(take) = &recipe.take {
+            recipe.tokens = (modality.motion().timeline).tokens(take, recipe.fills().sum());
         }
         recipe.tokens.retain(|run| *run != Run::Fill(0));
         let text: String = (recipe.tokens.iter())
@@ -128,7 +223,7 @@ impl Item {
         let value_bytes = processor.pixel_type(&modality.vision).dtype().size();
         let mut item = Self {
             modality: modality.clone(),
-            picture: picture.clone(),
+            source: source.clone(),
             subject,
             bytes: recipe.values().saturating_mul(value_bytes as u64),
             recipe,
@@ -140,8 +235,46 @@ impl Item {
         Ok(item)
     }
 
+    /// Its video and the frames that are taken of it, unless it is an image.
+    pub(crate) fn frames(&self) -> Option<(&Clip, &Take)> {
+        match &self.source {
+            Opened::Image(_) => None,
+            Opened::Video(clip) => Some((clip, self.recipe.take.as_ref()?)),
+        }
+    }
+
+    /// Hands `use_image` the image, or each chosen frame in turn.
+    pub(crate) fn for_each_image(
+        &self,
+        options: &Options,
+        threads: NonZeroUsize,
+        mut use_image: impl FnMut(&Contents) -> Result<(), ImageError>,
+    ) -> Result<()> {
+        match &self.source {
+            Opened::Image(picture) => {
+                let used = picture.read(options).and_then(|it| use_image(&it));
+                used.map_err(|cause| picture.refuse(cause))
+            }
+            Opened::Video(clip) => {
+                let take = self.recipe.take.as_ref().expect("a video has frames");
+                clip.for_each_frame(take, options, threads, use_image)
+            }
+        }
+    }
+
     /// The fill tokens that it has beyond those in its text.
     pub(super) fn repeats(&self) -> u64 {
         (self.recipe.fills()).fold(0, |sum, count| sum.saturating_add(count - 1))
     }
+}
+
+/// `recipe` for each lower number of pieces, in steps of about 3% once those are more than one.
+fn with_fewer_frames(recipe: Recipe, take: &Take) -> impl Iterator<Item = Recipe> {
+    let depth = recipe.depth();
+    let counts = iter::successors(Some(1), |pieces| Some(pieces + 1 + pieces / 32));
+    let counts = counts.map(move |pieces| pieces * depth);
+    (counts.take_while(|&count| count < take.len())).map(move |count| Recipe {
+        take: Some(take.thinned(count).into()),
+        ..recipe.clone()
+    })
 }

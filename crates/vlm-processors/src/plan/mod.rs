@@ -9,7 +9,9 @@ mod layout;
 mod output;
 pub(crate) mod positions;
 mod row;
+mod sampling;
 mod stack;
+mod video;
 
 use pixel_ops::threads;
 
@@ -18,6 +20,7 @@ pub use self::{
     image::PlannedImage,
     output::Output,
     row::Row,
+    video::PlannedVideo,
 };
 pub(crate) use self::{
     item::Item,
@@ -31,7 +34,8 @@ use self::{
 use crate::{
     ImagePart, ImageSource, Processor, Request,
     error::{Error, Result},
-    reader::Images,
+    family::Kind,
+    reader::{Images, Videos},
 };
 
 /// A batch before its pixels. [`Plan::encode`] then writes exactly what is planned here.
@@ -44,7 +48,8 @@ pub struct Plan {
 }
 
 impl Processor {
-    /// Everything about the tensors for `requests` but the pixels, from the images' headers alone.
+    /// Everything about the tensors for `requests` but the pixels, from the images' headers and
+    /// the videos' packets alone.
     pub fn plan(&self, requests: &[Request]) -> Result<Plan> {
         Plan::usual(
             self,
@@ -63,7 +68,13 @@ impl Processor {
         images: &[Vec<ImagePart>],
         add_special_tokens: bool,
     ) -> Result<Plan> {
-        let rows = Row::of_prompts(self, prompts, images, add_special_tokens)?;
+        let rows = Row::of_prompts(
+            self,
+            prompts,
+            images,
+            &Videos::default(),
+            add_special_tokens,
+        )?;
         Plan::usual(self, rows, Arrangement::Padded)
     }
 
@@ -74,7 +85,7 @@ impl Processor {
         let group = Vec::from_iter(images.into_iter().map(ImagePart::new));
         let groups = Vec::from_iter((!group.is_empty()).then_some(group));
         let is_nested = true;
-        self.plan_without_tokens(&Images { groups, is_nested })
+        self.plan_without_tokens(&Images { groups, is_nested }, &Videos::default())
     }
 
     fn rows(&self, requests: &[Request], add_special_tokens: bool) -> Result<Vec<Row>> {
@@ -142,6 +153,11 @@ impl Plan {
         self.rows.iter().flat_map(Row::images)
     }
 
+    /// The videos of all rows, in order.
+    pub fn videos(&self) -> impl Iterator<Item = &PlannedVideo> {
+        self.rows.iter().flat_map(Row::videos)
+    }
+
     /// The tensors that [`Self::encode`] gives, in its order.
     pub fn outputs(&self) -> &[Output] {
         &self.outputs
@@ -152,7 +168,7 @@ impl Plan {
         self.layout.shape()
     }
 
-    /// The shape of `pixel_values`, if there are images.
+    /// The shape of `pixel_values`, if the batch has that tensor.
     pub fn pixel_shape(&self) -> Option<Vec<usize>> {
         self.pixels().map(|(output, _)| output.shape().into())
     }
@@ -176,12 +192,13 @@ impl Plan {
         large.map(Output::bytes).fold(0, u64::saturating_add)
     }
 
-    /// The first output that holds pixels.
+    /// The output that holds the pixels of images, which some families put frames in too.
     pub(crate) fn pixels(&self) -> Option<(&Output, &Stack)> {
+        let name = self.processor.model.modality(Kind::Image)?.vision.tensor;
         self.outputs
             .iter()
             .find_map(|output| match &output.content {
-                Content::Pixels(stack) => Some((output, stack)),
+                Content::Pixels(stack) if output.name() == name => Some((output, stack)),
                 _ => None,
             })
     }

@@ -5,11 +5,11 @@ use encoding_core::{
     ndarray::{Array1, Axis},
 };
 
-use super::{Row, layout::Layout, stack::Stack};
+use super::{Item, Row, layout::Layout, stack::Stack};
 use crate::{
     Processor,
     error::Result,
-    family::{Companion, Positions},
+    family::{Companion, Positions, Table},
 };
 
 /// The label that PyTorch's cross-entropy loss passes over.
@@ -116,7 +116,7 @@ impl Output {
 
     fn companion(name: &'static str, what: Companion, stack: &Stack) -> Self {
         let (dtype, shape, padding) = match (what, &stack.shape()[..]) {
-            (Companion::PixelMask, &[ref tiles @ .., _, height, width]) => {
+            (Companion::PixelMask | Companion::Ones, &[ref tiles @ .., _, height, width]) => {
                 (Dtype::I64, [tiles, &[height, width]].concat(), 0)
             }
             (Companion::PatchPositions, shape) => (Dtype::I64, [&shape[..2], &[2]].concat(), -1),
@@ -150,28 +150,44 @@ pub(super) fn list(
         true => of_tokens(processor, rows, layout, selection),
         false => Vec::new(),
     };
-    for kind in processor.model.modalities.iter().map(|it| it.kind) {
-        let Some(stack) = Stack::new(processor, kind, rows, layout.is_packed)? else {
-            continue;
-        };
-        let vision = &stack.modality.vision;
-        let (dtype, pixels) = (
-            processor.pixel_type(vision).dtype(),
-            Content::Pixels(stack.clone()),
-        );
-        outputs.push(Output::new(vision.tensor, dtype, stack.shape(), pixels));
-        outputs.extend(
-            vision
-                .companion
-                .map(|(name, what)| Output::companion(name, what, &stack)),
-        );
-
-        let items = rows.iter().flat_map(|row| row.items_of(kind));
-        let items: Vec<_> = items.map(|item| (&item.subject, &item.recipe)).collect();
-        let tables = vision.family.tables(&items).into_iter();
+    for modality in &processor.model.modalities {
+        let (kind, tensor) = (modality.kind, modality.vision.tensor);
+        // Some families put frames among the tiles of images.
+        let is_new = outputs.iter().all(|output| output.name != tensor);
+        if is_new && let Some(stack) = Stack::new(processor, tensor, rows, layout.is_packed)? {
+            let vision = &stack.modality.vision;
+            let (dtype, pixels) = (
+                processor.pixel_type(vision).dtype(),
+                Content::Pixels(stack.clone()),
+            );
+            outputs.push(Output::new(tensor, dtype, stack.shape(), pixels));
+            outputs.extend(
+                (vision.companion).map(|(name, what)| Output::companion(name, what, &stack)),
+            );
+        }
+        let items = Vec::from_iter(rows.iter().flat_map(|row| row.items_of(kind)));
+        let tables = tables(&items).into_iter();
         outputs.extend(tables.map(|(name, values)| Output::known(name, values)));
     }
     Ok(outputs)
+}
+
+/// The small tensors of items that are all of one kind.
+fn tables(items: &[&Item]) -> Vec<Table> {
+    let Some(vision) = items.first().map(|first| &first.modality.vision) else {
+        return Vec::new();
+    };
+    match &vision.motion {
+        None => (vision.family).tables(&Vec::from_iter(
+            items.iter().map(|it| (&it.subject, &it.recipe)),
+        )),
+        Some(motion) => {
+            let videos = items
+                .iter()
+                .filter_map(|it| Some((it.frames()?.1, &it.recipe)));
+            motion.timeline.tables(&Vec::from_iter(videos))
+        }
+    }
 }
 
 fn of_tokens(

@@ -1,35 +1,75 @@
 //! Positions in time, height and width.
 //!
-//! Text counts up on all three axes. An image stands still in time and spreads over the other two,
-//! and the text after it goes on from the image's longer side.
+//! Text counts up on all three axes. A run of fill tokens spreads over its grid, and over time if
+//! it holds several pieces of a video. The text after it goes on from its highest position.
 
 use super::{Row, item::Item};
 
 /// The position of each token on the three axes.
 pub(crate) fn grid(row: &Row) -> Vec<[i64; 3]> {
-    let (mut positions, mut next) = (Vec::with_capacity(row.len()), 0);
-    let mut items = row.items().peekable();
-    while positions.len() < row.len() {
-        let Some(item) = items.next_if(|item| item.span.start == positions.len()) else {
+    let mut positions = Vec::with_capacity(row.len());
+    let mut runs = row.items().flat_map(runs).peekable();
+    let mut next = 0;
+    while let Some(&id) = row.ids().get(positions.len()) {
+        let Some(run) = runs.next_if(|run| run.fill_id == Some(id)) else {
             positions.push([next; 3]);
             next += 1;
             continue;
         };
-        let (columns, rows) = sides(item);
-        let place = |at| [next, next + at / columns, next + at % columns];
-        positions.extend((0..rows * columns).map(place));
-        next += rows.max(columns);
+        let area = run.rows * run.columns;
+        let place = |at: i64| {
+            [
+                run.time(at / area),
+                at % area / run.columns,
+                at % run.columns,
+            ]
+        };
+        positions
+            .extend((0..run.pieces * area).map(|at| place(at).map(|it| it.saturating_add(next))));
+        next = next.saturating_add(run.extent());
     }
     positions
 }
 
 /// The position that would come after the row, less the row's length.
 pub(super) fn grid_delta(row: &Row) -> i64 {
-    let delta = |(columns, rows): (i64, i64)| rows.max(columns) - rows * columns;
-    row.items().map(sides).map(delta).sum()
+    let delta = |run: Run| run.extent() - run.pieces * run.rows * run.columns;
+    row.items()
+        .flat_map(runs)
+        .map(delta)
+        .fold(0, i64::saturating_add)
 }
 
-fn sides(item: &Item) -> (i64, i64) {
-    let grid = item.recipe.main().grid();
-    (grid.width.into(), grid.height.into())
+/// Neighbouring fill tokens.
+struct Run {
+    fill_id: Option<u32>,
+    pieces: i64,
+    rows: i64,
+    columns: i64,
+    time_step: f32,
+}
+
+impl Run {
+    /// The model computes it in `f32`.
+    fn time(&self, piece: i64) -> i64 {
+        (piece as f32 * self.time_step) as i32 as i64
+    }
+
+    fn extent(&self) -> i64 {
+        (self.time(self.pieces - 1) + 1)
+            .max(self.rows)
+            .max(self.columns)
+    }
+}
+
+fn runs(item: &Item) -> impl Iterator<Item = Run> {
+    let (grid, take) = (item.recipe.main().grid(), item.recipe.take.as_ref());
+    let time_step = take.map_or(1.0, |take| item.modality.motion().timeline.time_step(take));
+    item.recipe.fills().map(move |count| Run {
+        fill_id: item.modality.fill_id,
+        pieces: (count / grid.area()) as i64,
+        rows: grid.height.into(),
+        columns: grid.width.into(),
+        time_step,
+    })
 }

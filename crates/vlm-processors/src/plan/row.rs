@@ -1,19 +1,22 @@
 //! One request's tokens, with its placeholders expanded.
 
+use std::iter;
+
 use encoding_core::Side;
 use text_encoder::Prompt;
 
 use super::{
-    PlannedImage,
+    PlannedImage, PlannedVideo,
     draft::{Draft, Script, Wanted},
     item::{self, Item},
 };
 use crate::{
-    ImagePart, Notice, Processor, Request,
+    ImagePart, Notice, Part, Processor, Request,
     chat::Chat,
     error::{Error, Result},
     family::Kind,
     memory::reserve,
+    reader::Videos,
 };
 
 /// The plan for one request.
@@ -23,6 +26,7 @@ pub struct Row {
     /// Whether each token is to be learnt. Empty unless labels are wanted.
     pub(crate) learnt: Vec<bool>,
     images: Vec<PlannedImage>,
+    videos: Vec<PlannedVideo>,
     notices: Vec<Notice>,
     /// Whether the post-processor has put its tokens around the text.
     is_framed: bool,
@@ -49,18 +53,36 @@ impl Row {
         &self.images
     }
 
+    /// The videos in order.
+    pub fn videos(&self) -> &[PlannedVideo] {
+        &self.videos
+    }
+
     /// What was changed to fit a budget, and what the template made impossible.
     pub fn notices(&self) -> &[Notice] {
         &self.notices
     }
 
-    /// The items of every kind.
+    /// The items of every kind, in the order of their tokens.
     pub(crate) fn items(&self) -> impl Iterator<Item = &Item> {
-        self.images.iter().map(|image| &image.0)
+        let mut images = self.images.iter().map(|image| &image.0).peekable();
+        let mut videos = self.videos.iter().map(|video| &video.0).peekable();
+        iter::from_fn(move || {
+            let limit = videos.peek().map_or(usize::MAX, |video| video.span.start);
+            images
+                .next_if(|it| it.span.start <= limit)
+                .or_else(|| videos.next())
+        })
     }
 
     pub(crate) fn items_of(&self, kind: Kind) -> impl Iterator<Item = &Item> {
         self.items().filter(move |item| item.modality.kind == kind)
+    }
+
+    /// Those whose pixels go in the tensor of this name.
+    pub(crate) fn items_in(&self, tensor: &str) -> impl Iterator<Item = &Item> {
+        self.items()
+            .filter(move |item| item.modality.vision.tensor == tensor)
     }
 
     pub(super) fn of_chat(
@@ -74,13 +96,13 @@ impl Row {
             return Self::without_text(processor, request);
         }
         let chat = Chat::new(processor, request)?;
-        let pictures = item::open(processor, request.images())?;
+        let sources = item::open(processor, request.parts())?;
         let wanted = Wanted {
             labels: processor.options().labels,
             add_special_tokens,
         };
-        let draft = Draft::of_chat(processor, chat, &pictures, wanted)?;
-        let draft = draft.within_budget(processor, Some((request, &pictures, wanted)))?;
+        let draft = Draft::of_chat(processor, chat, &sources, wanted)?;
+        let draft = draft.within_budget(processor, Some((request, &sources, wanted)))?;
         Self::expand(draft, processor)
     }
 
@@ -91,16 +113,22 @@ impl Row {
             processor
                 .model
                 .require_text(format!("the text of messages[{index}]"))?;
+        } else if request.count(Kind::Video) > 0 {
+            return Err(processor.model.not_taken(Kind::Video, "video [0]".into()));
         } else if count == 0 {
             return Err(Error::request("the request", "has no image"));
         }
-        processor.options().limits.check_request(count, 0)?;
-        let pictures = item::open(processor, request.images())?;
-        let items = item::of_row(processor, pictures.iter().map(|it| (it, count)))?;
+        processor
+            .options()
+            .limits
+            .check_request(|kind| request.count(kind), 0)?;
+        let sources = item::open(processor, request.parts())?;
+        let (items, _) = item::of_row(processor, sources.iter().map(|it| (it, count)), false)?;
         Ok(Self {
             ids: Vec::new(),
             learnt: Vec::new(),
             images: items.into_iter().map(PlannedImage).collect(),
+            videos: Vec::new(),
             notices: request.detail_notices().collect(),
             is_framed: false,
         })
@@ -110,6 +138,7 @@ impl Row {
         processor: &Processor,
         prompts: &[&str],
         groups: &[Vec<ImagePart>],
+        videos: &Videos,
         add_special_tokens: bool,
     ) -> Result<Vec<Self>> {
         let (model, options) = (&processor.model, processor.options());
@@ -122,10 +151,12 @@ impl Row {
         }
         let script = |text: &&str| {
             let prompt = Prompt::trusted(*text);
-            let placeholders = model.placeholders(&prompt);
-            options
-                .limits
-                .check_request(placeholders.len(), text.len())?;
+            let mut placeholders = model.placeholders(&prompt);
+            if videos.0.is_empty() && model.plain_placeholder().is_some() {
+                placeholders.retain(|it| it.1 != Kind::Video);
+            }
+            let count = |kind| placeholders.iter().filter(|it| it.1 == kind).count();
+            options.limits.check_request(count, text.len())?;
             Ok(Script {
                 prompt,
                 placeholders,
@@ -134,24 +165,32 @@ impl Row {
             })
         };
         let scripts = prompts.iter().map(script).collect::<Result<Vec<_>>>()?;
-        let placeholders = scripts.iter().map(|it| it.placeholders.len()).sum();
-        let images = groups.iter().map(Vec::len).sum();
-        if images > 0 && model.modality(Kind::Image).is_none() {
-            return Err(Error::request("images[0]", Kind::Image.not_taken()));
-        } else if placeholders != images {
-            return Err(Error::PlaceholderCount {
-                placeholders,
-                images,
-            });
+        let images = groups.iter().flatten().cloned().map(Part::Image);
+        let parts = Vec::from_iter(images.chain(videos.parts()));
+        for kind in Kind::ALL {
+            let placeholders = scripts.iter().flat_map(|it| &it.placeholders);
+            let found = placeholders.filter(|it| it.1 == kind).count();
+            let given = parts.iter().filter(|it| it.kind() == Some(kind)).count();
+            if given > 0 && model.modality(kind).is_none() {
+                return Err(model.not_taken(kind, format!("{}s[0]", kind.name())));
+            } else if found != given {
+                return Err(Error::placeholders(kind, found, given));
+            }
         }
-        let group_sizes = groups
-            .iter()
-            .flat_map(|group| group.iter().map(|_| group.len()));
-        let pictures = item::open(processor, groups.iter().flatten())?;
-        let mut pictures = pictures.iter().zip(group_sizes);
+        let sources = item::open(processor, parts.iter())?;
+        let (images, videos) = sources.split_at(sources.len() - videos.0.len());
+        let group_sizes = (groups.iter()).flat_map(|group| group.iter().map(|_| group.len()));
+        let (mut images, mut videos) = (images.iter().zip(group_sizes), videos.iter());
         let mut row = |script: Script| {
-            let items = item::of_row(processor, pictures.by_ref().take(script.placeholders.len()))?;
-            let draft = Draft::new(processor, script, items, Vec::new())?;
+            let sources = script
+                .placeholders
+                .iter()
+                .filter_map(|(_, kind)| match kind {
+                    Kind::Image => images.next(),
+                    Kind::Video => Some((videos.next()?, 0)),
+                });
+            let (items, notices) = item::of_row(processor, sources, false)?;
+            let draft = Draft::new(processor, script, items, notices)?;
             Self::expand(draft.within_budget(processor, None)?, processor)
         };
         (scripts.into_iter().enumerate())
@@ -190,13 +229,17 @@ impl Row {
         if options.labels && !learnt.contains(&true) {
             return Err(Error::NothingToLearn);
         }
-        let public = |item: Item| match item.modality.kind {
-            Kind::Image => PlannedImage(item),
-        };
+        let is_video = |item: &mut Item| item.modality.kind == Kind::Video;
+        let videos = draft
+            .items
+            .extract_if(.., is_video)
+            .map(PlannedVideo)
+            .collect();
         Ok(Self {
             ids,
             learnt,
-            images: draft.items.into_iter().map(public).collect(),
+            images: draft.items.into_iter().map(PlannedImage).collect(),
+            videos,
             notices: draft.notices,
             is_framed: draft.script.is_framed,
         })
@@ -216,15 +259,18 @@ impl Row {
             Side::Right => 0..max_length,
         };
         let is_cut = |item: &Item| item.span.start < kept.start || item.span.end > kept.end;
-        let harm = if let Some(number) = self.items().position(is_cut) {
-            format!("cut image [{number}]")
+        let cut = |kind| Some((kind, self.items_of(kind).position(is_cut)?));
+        let harm = if let Some((kind, number)) = Kind::ALL.into_iter().find_map(cut) {
+            format!("cut {} [{number}]", kind.name())
         } else if processor.options().labels || processor.options().positions {
             "spoil the labels or positions".into()
         } else if self.is_framed && processor.tokenizer().adds_tokens_at(side) {
             "drop the token that the tokenizer adds at that end".into()
         } else {
             self.ids = self.ids[kept.clone()].into();
-            for PlannedImage(Item { span, .. }) in &mut self.images {
+            let images = self.images.iter_mut().map(|image| &mut image.0);
+            for Item { span, .. } in images.chain(self.videos.iter_mut().map(|video| &mut video.0))
+            {
                 *span = span.start - kept.start..span.end - kept.start;
             }
             return Ok(());

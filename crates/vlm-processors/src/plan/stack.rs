@@ -1,4 +1,4 @@
-//! Where the items of one kind lie in their tensor.
+//! Where the images or videos of a batch lie in one tensor.
 
 use std::{fmt, ops::Range, sync::Arc};
 
@@ -8,7 +8,7 @@ use super::{Row, item::Item};
 use crate::{
     PixelType, Processor,
     error::{Error, Result},
-    family::{Kind, PatchForm, Stacking},
+    family::{PatchForm, Stacking},
     model::Modality,
     recipe::{cells, values},
 };
@@ -16,7 +16,7 @@ use crate::{
 /// Counts are `u64` and saturate, so that an absurd plan can be measured and then refused.
 #[derive(Clone, Debug)]
 pub(crate) struct Stack {
-    /// That of the first item. The others have one that gives the same kind of tensor.
+    /// That of the first image, or else of the first video. The others have one that gives the same kind of tensor.
     pub modality: Arc<Modality>,
     shape: Vec<u64>,
     /// The place of each piece of each item in a [lane](Self::lanes). What is in none is padding.
@@ -24,29 +24,40 @@ pub(crate) struct Stack {
 }
 
 impl Stack {
-    /// `None` if the rows have no item of this kind.
+    /// `None` if the rows have no item for this tensor.
     pub fn new(
         processor: &Processor,
-        kind: Kind,
+        tensor: &str,
         rows: &[Row],
         packed: bool,
     ) -> Result<Option<Self>> {
-        let all = || rows.iter().flat_map(|row| row.items_of(kind));
-        let Some(first) = all().next() else {
+        let all = || rows.iter().flat_map(|row| row.items_in(tensor));
+        let Some(first) = all().min_by_key(|item| item.modality.kind.type_id()) else {
             return Ok(None);
         };
         let form = Form::of(processor, first);
         if let Some(other) = all().find(|item| Form::of(processor, item) != form) {
             let problem = format!(
                 "and {} do not make one tensor: the settings give them {} and {form}",
-                first.picture.name,
+                first.source.name(),
                 Form::of(processor, other)
             );
-            return Err(Error::request(&other.picture.name, problem));
+            return Err(Error::request(other.source.name(), problem));
         }
-        let groups = groups(form.stacking, rows, kind, packed);
+        let (stacking, frames) = (first.modality.vision.stacking, first.recipe.repeats());
+        if stacking == Stacking::ByEqualItem
+            && let Some(other) = all().find(|item| item.recipe.repeats() != frames)
+        {
+            let problem = format!(
+                "and {} do not make one tensor: they have {} and {frames} frames; give both the same num_frames",
+                first.source.name(),
+                other.recipe.repeats()
+            );
+            return Err(Error::request(other.source.name(), problem));
+        }
+        let groups = groups(stacking, rows, tensor, packed);
         let rooms = all().map(|item| item.recipe.room);
-        let shape = form.shape(&groups, rooms.fold(0, u64::max));
+        let shape = form.shape(stacking, &groups, rooms.fold(0, u64::max));
         let mut stack = Self {
             modality: first.modality.clone(),
             shape,
@@ -95,12 +106,14 @@ impl Stack {
 }
 
 /// The pieces of each entry on the tensor's first axis, or of the whole if that axis is the cells'.
-fn groups(stacking: Stacking, rows: &[Row], kind: Kind, packed: bool) -> Vec<Vec<View>> {
+fn groups(stacking: Stacking, rows: &[Row], tensor: &str, packed: bool) -> Vec<Vec<View>> {
     let pieces = |item: &Item| Vec::from_iter(item.recipe.pieces().map(|(view, _)| view));
-    let of_row = |row: &Row| Vec::from_iter(row.items_of(kind).flat_map(pieces));
-    let items = rows.iter().flat_map(|row| row.items_of(kind));
+    let of_row = |row: &Row| Vec::from_iter(row.items_in(tensor).flat_map(pieces));
+    let items = rows.iter().flat_map(|row| row.items_in(tensor));
     match stacking {
-        Stacking::ByImage | Stacking::TopLeft => items.map(pieces).collect(),
+        Stacking::ByImage | Stacking::ByEqualItem | Stacking::TopLeft => {
+            items.map(pieces).collect()
+        }
         Stacking::ByPiece => items.flat_map(pieces).map(|view| vec![view]).collect(),
         Stacking::ByRow if !packed => rows.iter().map(of_row).collect(),
         _ => vec![items.flat_map(pieces).collect()],
@@ -110,7 +123,6 @@ fn groups(stacking: Stacking, rows: &[Row], kind: Kind, packed: bool) -> Vec<Vec
 /// What the items of a stack must have in common, whatever settings their requests gave.
 #[derive(PartialEq)]
 struct Form {
-    stacking: Stacking,
     /// The shape of a tile or a patch.
     cell: Vec<u64>,
     pixel_type: PixelType,
@@ -131,7 +143,6 @@ impl Form {
             }
         };
         Self {
-            stacking: vision.stacking,
             cell,
             pixel_type: processor.pixel_type(vision),
             companion: vision.companion.map(|(name, _)| name),
@@ -139,7 +150,7 @@ impl Form {
     }
 
     /// The shape of a tensor in which each group has at least so much `room` for cells.
-    fn shape(&self, groups: &[Vec<View>], room: u64) -> Vec<u64> {
+    fn shape(&self, stacking: Stacking, groups: &[Vec<View>], room: u64) -> Vec<u64> {
         let count = |group: &Vec<View>| {
             let each = group.iter().map(|view| cells(view).area());
             each.fold(0, u64::saturating_add)
@@ -148,7 +159,7 @@ impl Form {
             groups.len() as u64,
             groups.iter().map(count).fold(room, u64::max),
         );
-        match (self.stacking, &self.cell[..]) {
+        match (stacking, &self.cell[..]) {
             (Stacking::Flat, cell) => [&[most], cell].concat(),
             (Stacking::TopLeft, _) => {
                 let sizes = || groups.iter().flatten().map(|view| view.canvas);

@@ -9,23 +9,28 @@ use super::{
     object::{At, Field, Object},
     tools,
     turns::{self, Roles},
+    videos::{self, Videos},
 };
 use crate::{
     Message, Part, Request,
     error::{Error, Result},
+    family::Kind,
 };
 
 const TURNS: [&str; 3] = ["messages", "conversations", "conversation"];
 const IMAGES: [&str; 2] = ["image", "images"];
+const VIDEOS: [&str; 2] = ["video", "videos"];
 const SYSTEM: [&str; 2] = ["system", "system_prompt"];
 /// Columns that a model is meant to see, and that a request has no place for.
-const UNSUPPORTED: [&str; 6] = ["video", "videos", "audio", "audios", "chosen", "rejected"];
+const UNSUPPORTED: [&str; 4] = ["audio", "audios", "chosen", "rejected"];
 
 pub(super) fn request<V: Input>(row: V, roles: Roles) -> Result<Request> {
     let row = Field::open(row, At::Root)?;
-    // Even an image column that is `null` says that the dataset marks its images.
-    let has_image_column = matches!(&row.node, Node::Object(entries)
-        if entries.iter().any(|(key, _)| IMAGES.contains(&key.as_str())));
+    // Even a column that is `null` says that the dataset marks its images or videos.
+    let [has_image_column, has_video_column] = [IMAGES, VIDEOS].map(|names| {
+        matches!(&row.node, Node::Object(entries)
+            if entries.iter().any(|(key, _)| names.contains(&key.as_str())))
+    });
     let mut row = row.object()?;
     refuse_unsupported(&mut row)?;
 
@@ -56,10 +61,33 @@ pub(super) fn request<V: Input>(row: V, roles: Roles) -> Result<Request> {
     {
         add_system(&mut request, system)?;
     }
+    let images = row
+        .one_of(&IMAGES, beside)?
+        .map(|(_, column)| Images::of(column));
+    let images = Vec::from_iter(images.transpose()?.unwrap_or_default().into_parts());
+    if has_video_column {
+        let videos = row
+            .one_of(&VIDEOS, beside)?
+            .map(|(_, column)| Videos::of(column));
+        let videos = Vec::from_iter(videos.transpose()?.unwrap_or_default().parts());
+        // LLaVA's video data marks a video as it does an image.
+        let is_marked = |message: &Message| message.texts().any(|it| it.contains(markers::VIDEO));
+        let as_image =
+            images.is_empty() && !videos.is_empty() && !request.messages.iter().any(is_marked);
+        let marker = if as_image {
+            markers::IMAGE
+        } else {
+            markers::VIDEO
+        };
+        markers::place(&mut request, Kind::Video, marker, videos)?;
+    }
     if is_sharegpt || has_image_column {
-        let column = row.one_of(&IMAGES, beside)?;
-        let images = column.map(|(_, entries)| Images::of(entries)).transpose()?;
-        markers::place(&mut request, images.unwrap_or_default().groups.concat())?;
+        markers::place(&mut request, Kind::Image, markers::IMAGE, images)?;
+    }
+    if request.count(Kind::Video) > 0
+        && let Some(metadata) = row.filled("video_metadata")?
+    {
+        videos::describe(request.videos_mut(), metadata)?;
     }
     Ok(request)
 }

@@ -1,12 +1,13 @@
 //! The ways in which a request gives an image.
 
-use std::convert::Infallible;
+use std::{convert::Infallible, fmt};
 
 use data_url::{DataUrl, forgiving_base64};
 
 use super::{
     input::{Input, Node},
     object::{At, Field, Object},
+    video,
 };
 use crate::{
     ImagePart, ImageSource, PixelRange,
@@ -17,27 +18,46 @@ use crate::{
 /// The keys of a part that can hold its image.
 pub(super) const KEYS: [&str; 5] = ["path", "url", "image", "base64", "image_url"];
 
-/// An entry of an `images` column. `number` is its place among the images, to refuse it by.
-pub(super) fn entry<V: Input>(entry: Field<V>, number: usize) -> Result<ImagePart> {
-    match entry.node {
-        Node::Object(_) => part(&mut entry.object()?, number),
-        _ if entry.node.is_empty() => Ok(ImagePart::new(ImageSource::Absent)),
-        _ => source(entry, false, number).map(ImagePart::new),
+/// What something is refused by.
+#[derive(Clone, Copy)]
+pub(super) enum Name {
+    Image(usize),
+    Video(usize),
+    /// Of a video, and within it.
+    Frame(usize, usize),
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Image(image) => write!(f, "image [{image}]"),
+            Self::Video(video) => write!(f, "video [{video}]"),
+            Self::Frame(video, frame) => write!(f, "video [{video}]: frame [{frame}]"),
+        }
     }
 }
 
-pub(super) fn part<V: Input>(part: &mut Object<V>, number: usize) -> Result<ImagePart> {
-    let mut bound = |key| {
-        let read = |field: Field<V>| field.read("a whole number", whole);
-        part.take(key)?.map(read).transpose()
-    };
-    let pixels = PixelRange {
-        min: bound("min_pixels")?,
-        max: bound("max_pixels")?,
-    };
-    let mut image = located(part, number)?;
+/// An entry of an `images` column, or of a list of frames.
+pub(super) fn entry<V: Input>(entry: Field<V>, name: Name) -> Result<ImagePart> {
+    match entry.node {
+        Node::Object(_) => part(&mut entry.object()?, name),
+        _ if entry.node.is_empty() => Ok(ImagePart::new(ImageSource::Absent)),
+        _ => source(entry, false, name).map(ImagePart::new),
+    }
+}
+
+pub(super) fn part<V: Input>(part: &mut Object<V>, name: Name) -> Result<ImagePart> {
+    let pixels = pixel_range(part)?;
+    let mut image = located(part, name)?;
     image.is_low_detail |= is_low_detail(part)?;
     Ok(ImagePart { pixels, ..image })
+}
+
+pub(super) fn pixel_range<V: Input>(part: &mut Object<V>) -> Result<PixelRange> {
+    Ok(PixelRange {
+        min: part.read("min_pixels", "a whole number", whole)?,
+        max: part.read("max_pixels", "a whole number", whole)?,
+    })
 }
 
 fn is_low_detail<V: Input>(object: &mut Object<V>) -> Result<bool> {
@@ -45,65 +65,81 @@ fn is_low_detail<V: Input>(object: &mut Object<V>) -> Result<bool> {
     Ok(matches!(detail, Some(Node::Text(level)) if level == "low"))
 }
 
-fn located<V: Input>(part: &mut Object<V>, number: usize) -> Result<ImagePart> {
+fn located<V: Input>(part: &mut Object<V>, name: Name) -> Result<ImagePart> {
     // Hugging Face `datasets` keeps an image's bytes beside the name that its file once had.
     let is_named = KEYS.iter().any(|key| part.has(key));
     if let Some(bytes) = part.filled("bytes")? {
         let may_be_a_size = is_named && matches!(bytes.node, Node::Other(_));
-        match source(bytes, true, number) {
+        match source(bytes, true, name) {
             Err(_) if may_be_a_size => {}
             source => return source.map(ImagePart::new),
         }
     }
     let second = |first: &str| format!("is a second picture beside {first}");
     match part.one_of(&KEYS, second)? {
-        Some((key, field)) => either(key, field, number),
+        Some((key, field)) => either(key, field, name),
         // Beside one of the usual keys, these two are a dataset's notes.
         None => match part.one_of(&["source", "value"], second)? {
             Some((key, field)) if key != "source" || !matches!(field.node, Node::Text(_)) => {
-                either(key, field, number)
+                either(key, field, name)
             }
             _ => Ok(ImagePart::new(ImageSource::Absent)),
         },
     }
 }
 
-fn either<V: Input>(key: &str, field: Field<V>, number: usize) -> Result<ImagePart> {
+fn either<V: Input>(key: &str, field: Field<V>, name: Name) -> Result<ImagePart> {
     let Node::Object(_) = field.node else {
-        return source(field, key == "base64", number).map(ImagePart::new);
+        return source(field, key == "base64", name).map(ImagePart::new);
     };
     let mut object = field.object()?;
     Ok(ImagePart {
         is_low_detail: is_low_detail(&mut object)?,
-        ..ImagePart::new(nested(key, object, number)?)
+        ..ImagePart::new(nested(key, object, name)?)
     })
 }
 
 /// OpenAI's `image_url`, Anthropic's `source`, or an image of Hugging Face `datasets`.
-fn nested<V: Input>(key: &str, mut object: Object<V>, number: usize) -> Result<ImageSource> {
+pub(super) fn nested<V: Input>(
+    key: &str,
+    mut object: Object<V>,
+    name: Name,
+) -> Result<ImageSource> {
     for inner in ["bytes", "data", "url", "path"] {
         if let Some(field) = object.filled(inner)? {
-            return source(field, matches!(inner, "bytes" | "data"), number);
+            return source(field, matches!(inner, "bytes" | "data"), name);
         }
     }
     // Tables that keep all parts in one column give every part every key.
-    if KEYS.contains(&key) && object.rest()?.values().all(|value| value == "") {
+    if [KEYS, video::KEYS].as_flattened().contains(&key)
+        && object.rest()?.values().all(|value| value == "")
+    {
         return Ok(ImageSource::Absent);
     }
-    let at = format!("{key} of image [{number}]");
+    let at = format!("{key} of {name}");
     Err(Error::request(at, "has no url, path, data or bytes"))
 }
 
-fn source<V: Input>(field: Field<V>, is_base64: bool, number: usize) -> Result<ImageSource> {
+pub(super) fn source<V: Input>(
+    field: Field<V>,
+    is_base64: bool,
+    name: Name,
+) -> Result<ImageSource> {
     let in_memory = match field.node {
         Node::Text(text) => return from_text(text, is_base64, field.at),
         Node::Other(ref value) => value.to_image(),
         Node::List(_) | Node::Object(_) => None,
     };
     let image = in_memory.ok_or_else(|| field.wrong("a string"))?;
-    image.map_err(|cause| Error::Image {
-        name: format!("image [{number}]"),
-        cause,
+    image.map_err(|cause| match name {
+        Name::Image(_) => Error::Image {
+            name: name.to_string(),
+            cause,
+        },
+        _ => Error::Video {
+            name: name.to_string(),
+            cause: cause.into(),
+        },
     })
 }
 

@@ -1,11 +1,11 @@
 //! Images that are listed apart from the text.
 
 use super::{
-    image,
+    image::{self, Name},
     input::{Input, Node},
     object::{At, Field},
 };
-use crate::{ImagePart, error::Result};
+use crate::{ImagePart, Part, error::Result};
 
 /// One image, a list of them, or a list of such lists, as transformers takes them.
 #[derive(Debug, Default)]
@@ -23,11 +23,14 @@ impl Images {
 
     pub(super) fn of<V: Input>(column: Field<V>) -> Result<Self> {
         let (mut images, mut numbers) = (Self::default(), 0..);
-        each_or_only(column, |outer| {
+        column.each_or_only(|outer| {
             images.is_nested |= matches!(outer.node, Node::List(_));
             let mut group = Vec::new();
-            each_or_only(outer, |entry| {
-                group.push(image::entry(entry, numbers.next().unwrap_or_default())?);
+            outer.each_or_only(|entry| {
+                group.push(image::entry(
+                    entry,
+                    Name::Image(numbers.next().unwrap_or_default()),
+                )?);
                 Ok(())
             })?;
             images.groups.push(group);
@@ -35,14 +38,8 @@ impl Images {
         })?;
         Ok(images)
     }
-}
 
-fn each_or_only<V: Input>(
-    field: Field<V>,
-    mut read: impl FnMut(Field<V>) -> Result<()>,
-) -> Result<()> {
-    match field.node {
-        Node::List(_) => field.each("a list", read),
-        _ => read(field),
+    pub(crate) fn into_parts(self) -> impl Iterator<Item = Part> {
+        self.groups.into_iter().flatten().map(Part::Image)
     }
 }

@@ -10,6 +10,8 @@ mod object;
 mod parts;
 mod tools;
 mod turns;
+mod video;
+mod videos;
 
 use serde_json::Value;
 
@@ -19,6 +21,7 @@ pub use self::{
     input::{Fault, Input, Node},
     json::parse_json,
     turns::Roles,
+    videos::Videos,
 };
 use crate::{
     Request,

@@ -94,6 +94,14 @@ impl<'a, V: Input> Field<'a, V> {
         items.try_for_each(|(index, item)| read(Field::open(item, At::Index(&self.at, index))?))
     }
 
+    /// The same, or the value itself if it is not a list.
+    pub fn each_or_only(self, mut read: impl FnMut(Field<V>) -> Result<()>) -> Result<()> {
+        match self.node {
+            Node::List(_) => self.each("a list", read),
+            _ => read(self),
+        }
+    }
+
     pub fn objects(self) -> Result<Vec<Value>> {
         let at = self.at;
         objects(self.json()?, at)
@@ -153,9 +161,20 @@ impl<V: Input> Object<'_, V> {
         text.unwrap_or_else(|| Err(self.refuse(key, "is missing or null; it must be a string")))
     }
 
+    /// The value at `key` as `read` understands it, if there is one.
+    pub fn read<T>(
+        &mut self,
+        key: &str,
+        expected: &str,
+        read: impl FnOnce(&Value) -> Option<T>,
+    ) -> Result<Option<T>> {
+        self.take(key)?
+            .map(|it| it.read(expected, read))
+            .transpose()
+    }
+
     pub fn flag(&mut self, key: &str) -> Result<Option<bool>> {
-        let read = |field: Field<V>| field.read("true or false", Value::as_bool);
-        self.take(key)?.map(read).transpose()
+        self.read(key, "true or false", Value::as_bool)
     }
 
     pub fn refuse(&self, key: &str, problem: impl Into<String>) -> Error {

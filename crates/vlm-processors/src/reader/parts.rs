@@ -3,13 +3,23 @@
 use serde_json::{Value, json};
 
 use super::{
-    image,
+    image::{self, Name},
     input::{Input, Node},
     object::{Field, Object},
+    video,
 };
 use crate::{Message, Part, error::Result};
 
-const UNSUPPORTED: [&str; 5] = ["video", "video_url", "audio", "audio_url", "input_audio"];
+const NOT_FOR_TEXT: [&str; 7] = [
+    "path",
+    "url",
+    "image",
+    "base64",
+    "image_url",
+    "video",
+    "video_url",
+];
+const UNSUPPORTED: [&str; 3] = ["audio", "audio_url", "input_audio"];
 
 /// Anthropic's blocks hold what the other dialects keep beside the content.
 pub(super) enum Block {
@@ -20,38 +30,49 @@ pub(super) enum Block {
     Result(Message),
 }
 
-/// `images` counts the images of the request so far.
-pub(super) fn block<V: Input>(field: Field<V>, images: &mut usize) -> Result<Block> {
+/// The images and the videos of a request so far.
+#[derive(Default)]
+pub(super) struct Seen {
+    images: usize,
+    videos: usize,
+}
+
+pub(super) fn block<V: Input>(field: Field<V>, seen: &mut Seen) -> Result<Block> {
     let mut block = field.object()?;
     let kind = block.text("type")?;
     Ok(match kind.as_str() {
         "thinking" => Block::Reasoning(block.text("thinking")?),
         "tool_use" => Block::Call(call(block)?),
-        "tool_result" => Block::Result(result(block, images)?),
-        _ => Block::Part(part(&kind, block, images)?),
+        "tool_result" => Block::Result(result(block, seen)?),
+        _ => Block::Part(part(&kind, block, seen)?),
     })
 }
 
-fn part<V: Input>(kind: &str, mut block: Object<V>, images: &mut usize) -> Result<Part> {
+fn part<V: Input>(kind: &str, mut block: Object<V>, seen: &mut Seen) -> Result<Part> {
     let (part, strays) = match kind {
         "text" | "input_text" | "output_text" | "refusal" => {
             let given = ["text", "refusal", "value"]
                 .into_iter()
                 .find(|key| block.has(key));
             let text = block.text(given.unwrap_or("text"))?;
-            (Part::Text(text), &image::KEYS[..])
+            (Part::Text(text), &NOT_FOR_TEXT[..])
         }
         "image" | "image_url" | "input_image" => {
-            *images += 1;
-            let image = image::part(&mut block, *images - 1)?;
-            (Part::Image(image), &["text"][..])
+            seen.images += 1;
+            let image = image::part(&mut block, Name::Image(seen.images - 1))?;
+            (Part::Image(image), &["text", "video", "video_url"][..])
+        }
+        "video" | "video_url" | "input_video" => {
+            seen.videos += 1;
+            let video = video::part(&mut block, seen.videos - 1)?;
+            (Part::Video(video), &["text", "image", "image_url"][..])
         }
         _ => {
             let why = match UNSUPPORTED.contains(&kind) {
                 true => "is not supported",
                 false => "is unknown",
             };
-            let problem = format!("{kind:?} {why}; a part is text or an image");
+            let problem = format!("{kind:?} {why}; a part is text, an image or a video");
             return Err(block.refuse("type", problem));
         }
     };
@@ -74,7 +95,7 @@ fn call<V: Input>(mut block: Object<V>) -> Result<Value> {
     })
 }
 
-fn result<V: Input>(mut block: Object<V>, images: &mut usize) -> Result<Message> {
+fn result<V: Input>(mut block: Object<V>, seen: &mut Seen) -> Result<Message> {
     let mut message = match block.take("content")? {
         None => Message::text("tool", ""),
         Some(content) if matches!(content.node, Node::Text(_)) => {
@@ -84,7 +105,7 @@ fn result<V: Input>(mut block: Object<V>, images: &mut usize) -> Result<Message>
             let mut parts = Vec::new();
             content.each("a string or a list of parts", |field| {
                 let mut inner = field.object()?;
-                parts.push(part(&inner.text("type")?, inner, images)?);
+                parts.push(part(&inner.text("type")?, inner, seen)?);
                 Ok(())
             })?;
             Message::new("tool", parts)

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{
     input::{Input, Node},
     object::{At, Field, Object},
-    parts::{self, Block},
+    parts::{self, Block, Seen},
     tools,
 };
 use crate::{Message, error::Result, request::Form};
@@ -40,9 +40,9 @@ const SPEAKERS: [(&str, &str); 5] = [
 const WEIGHTS: [&str; 5] = ["weight", "loss", "train", "loss_scale", "loss_weight"];
 
 pub(super) fn messages<V: Input>(turns: Field<V>, roles: Roles) -> Result<Vec<Message>> {
-    let (mut messages, mut images) = (Vec::new(), 0);
+    let (mut messages, mut seen) = (Vec::new(), Seen::default());
     turns.each("a list", |turn| {
-        read(turn.object()?, roles, &mut messages, &mut images)
+        read(turn.object()?, roles, &mut messages, &mut seen)
     })?;
     Ok(messages)
 }
@@ -52,7 +52,7 @@ fn read<V: Input>(
     mut turn: Object<V>,
     roles: Roles,
     messages: &mut Vec<Message>,
-    images: &mut usize,
+    seen: &mut Seen,
 ) -> Result<()> {
     let at = turn.at;
     let is_sharegpt = !turn.has("role") && turn.has("from");
@@ -89,7 +89,7 @@ fn read<V: Input>(
             message = Message::text(message.role, content.text()?);
         }
         Some(content) => content.each(CONTENT, |block| {
-            match parts::block(block, images)? {
+            match parts::block(block, seen)? {
                 Block::Part(part) => message.content.push(part),
                 Block::Reasoning(text) => reasoning.push(text),
                 Block::Call(call) => calls.get_or_insert_default().push(call),

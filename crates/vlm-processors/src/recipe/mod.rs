@@ -1,10 +1,16 @@
-//! What a family makes of one picture, said as data for the shared steps to carry out.
+//! What a family makes of one image or video, said as data for the shared steps to carry out.
 
 mod shot;
+mod take;
 
-use pixel_ops::{Crop, Profile, Size, View};
+use std::{iter, sync::Arc};
 
-pub(crate) use self::shot::{Shot, cells, one_tile, tiles, values};
+use pixel_ops::{Crop, Layout, Profile, Size, View};
+
+pub(crate) use self::{
+    shot::{Shot, cells, one_tile, tiles, values},
+    take::{Footage, Take},
+};
 use crate::geometry::{Frame, Rect};
 
 /// A change to the whole picture before its views are taken, rounded to 8 bits like any other.
@@ -59,6 +65,8 @@ pub(crate) struct Recipe {
     pub declared: Option<Size>,
     /// The number of patches that each piece is padded to, where pieces are padded.
     pub room: u64,
+    /// The frames of a video, each of which goes through the steps and the one shot.
+    pub take: Option<Arc<Take>>,
 }
 
 impl Recipe {
@@ -78,6 +86,7 @@ impl Recipe {
             tokens: tokens.into_iter().collect(),
             declared: None,
             room: 0,
+            take: None,
         }
     }
 
@@ -89,7 +98,21 @@ impl Recipe {
 
     /// The views that are written one after another, each with its crop.
     pub fn pieces(&self) -> impl Iterator<Item = (View, Option<Crop>)> {
-        (self.shots.iter()).flat_map(|shot| shot.pieces().map(|view| (view, shot.crop)))
+        let shots = iter::repeat_n(&self.shots, self.repeats()).flatten();
+        shots.flat_map(|shot| shot.pieces().map(|view| (view, shot.crop)))
+    }
+
+    /// The frames of a video that make one piece.
+    pub fn depth(&self) -> usize {
+        match self.main().view.layout {
+            Layout::Tiles { .. } => 1,
+            Layout::Patches { frames, .. } => frames as usize,
+        }
+    }
+
+    /// How often the shots are taken: once of an image, and for each piece of a video.
+    pub fn repeats(&self) -> usize {
+        (self.take.as_ref()).map_or(1, |take| take.len().div_ceil(self.depth()))
     }
 
     /// The length of each run of fill tokens.
@@ -108,7 +131,7 @@ impl Recipe {
     /// The number of values that the shots take up.
     pub fn values(&self) -> u64 {
         let each = self.shots.iter().map(|shot| values(&shot.view));
-        each.fold(0, u64::saturating_add)
+        (each.fold(0, u64::saturating_add)).saturating_mul(self.repeats() as u64)
     }
 
     /// Every size that a picture of `source` has on the way, also between the passes of a resize.

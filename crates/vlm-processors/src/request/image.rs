@@ -60,6 +60,22 @@ pub enum ImageSource {
     Dynamic(Arc<::image::DynamicImage>),
 }
 
+impl ImageSource {
+    /// Its path or URL, if it has one.
+    pub(super) fn name(&self) -> Option<String> {
+        match self {
+            Self::Named(name) => Some(name.chars().take(300).collect()),
+            Self::File(path) => Some(path.display().to_string()),
+            _ => None,
+        }
+    }
+
+    /// Whether it is pixels, or stands for them, and is not a file.
+    pub(super) fn is_in_memory(&self) -> bool {
+        !matches!(self, Self::Named(_) | Self::File(_) | Self::Encoded(_))
+    }
+}
+
 impl From<PathBuf> for ImageSource {
     fn from(path: PathBuf) -> Self {
         Self::File(path)
@@ -112,20 +128,28 @@ impl Picture {
         media: Option<&dyn MediaSource>,
         options: &Options,
     ) -> Result<Self> {
-        let name = match &part.source {
-            ImageSource::Named(name) => name.chars().take(300).collect(),
-            ImageSource::File(path) => path.display().to_string(),
-            _ => format!("image [{index}]"),
-        };
-        match locate(&part.source, media, &options.limits.image) {
-            Ok((source, size)) => Ok(Self {
-                name,
-                size,
-                pixels: part.pixels,
-                source,
-            }),
-            Err(cause) => Err(Error::Image { name, cause }),
-        }
+        let name = (part.source.name()).unwrap_or_else(|| format!("image [{index}]"));
+        Self::named(name.clone(), part, media, options)
+            .map_err(|cause| Error::Image { name, cause })
+    }
+
+    pub(super) fn named(
+        name: String,
+        part: &ImagePart,
+        media: Option<&dyn MediaSource>,
+        options: &Options,
+    ) -> Result<Self, ImageError> {
+        let (source, size) = locate(&part.source, media, &options.limits.image)?;
+        Ok(Self {
+            name,
+            size,
+            pixels: part.pixels,
+            source,
+        })
+    }
+
+    pub(super) fn is_in_memory(&self) -> bool {
+        self.source.is_in_memory()
     }
 
     /// Brings a file into memory, and decodes nothing yet.
@@ -175,7 +199,15 @@ enum Data<'a> {
     Decoded(Image<'a>),
 }
 
-impl Contents<'_> {
+impl<'a> Contents<'a> {
+    pub(super) fn decoded(image: Image<'a>, options: &'a Options) -> Self {
+        Self {
+            planned: image.size(),
+            data: Data::Decoded(image),
+            options,
+        }
+    }
+
     pub fn open(&self) -> Result<Source<'_>, ImageError> {
         let Options { alpha, limits, .. } = self.options;
         let source = match &self.data {

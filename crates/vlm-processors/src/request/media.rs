@@ -6,7 +6,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-/// Turns a path or URL out of a request into a picture's file or bytes.
+/// Turns a path or URL out of a request into the file or the bytes of an image or a video.
 ///
 /// A request comes from outside, so a processor opens nothing that one names unless it is given a
 /// source through [`Processor::with_media`](crate::Processor::with_media).
@@ -14,7 +14,7 @@ pub trait MediaSource: Debug + Send + Sync {
     /// Finds `name`. A source that reads the bytes itself must stop after `max_bytes`.
     ///
     /// The [`io::ErrorKind`] of a failure decides its [`ErrorKind`](crate::ErrorKind):
-    /// `FileTooLarge` is the limit `max_image_bytes`; `TimedOut`, `NetworkDown` and the kinds for
+    /// `FileTooLarge` is the limit on its bytes; `TimedOut`, `NetworkDown` and the kinds for
     /// a connection or an unreachable host are the network's fault; any other is the file's.
     fn resolve(&self, name: &str, max_bytes: u64) -> io::Result<Media>;
 }
@@ -23,7 +23,7 @@ pub trait MediaSource: Debug + Send + Sync {
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Media {
-    /// A file, of which planning reads only the header.
+    /// A file, of which planning decodes nothing.
     File(PathBuf),
     /// The bytes of a file.
     Bytes(Vec<u8>),

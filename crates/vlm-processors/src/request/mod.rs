@@ -1,18 +1,26 @@
 //! A chat, as a caller hands it in.
 
+mod clip;
 #[cfg(feature = "image")]
 mod dynamic;
 mod image;
 mod media;
+mod opened;
+mod video;
 
 use serde_json::{Map, Value};
 
-pub(crate) use self::image::{Contents, Picture};
+pub(crate) use self::{
+    clip::Clip,
+    image::{Contents, Picture},
+    opened::Opened,
+};
 pub use self::{
     image::{ImagePart, ImageSource},
     media::{LocalMedia, Media, MediaSource},
+    video::{VideoMetadata, VideoPart, VideoSource},
 };
-use crate::Notice;
+use crate::{Notice, family::Kind};
 
 /// One chat, which becomes one row of a batch.
 #[derive(Clone, Debug, Default)]
@@ -29,8 +37,8 @@ pub struct Request {
     pub tools: Option<Vec<Value>>,
     /// Further variables for the template, such as `enable_thinking`.
     pub chat_template_kwargs: Map<String, Value>,
-    /// Image settings for this request, named as in the model's config, such as `max_soft_tokens`.
-    /// Each is obeyed or refused by name.
+    /// Image and video settings for this request, named as in the model's config, such as
+    /// `max_soft_tokens` or `fps`. Each is obeyed or refused by name.
     pub mm_processor_kwargs: Map<String, Value>,
 }
 
@@ -40,7 +48,7 @@ pub struct Request {
 pub struct Message {
     /// `system`, `user`, `assistant`, `tool`, or whatever else the template knows.
     pub role: String,
-    /// Text and images.
+    /// Text, images and videos.
     pub content: Vec<Part>,
     /// Whatever else the template may read, such as `tool_calls` or `reasoning_content`.
     pub fields: Map<String, Value>,
@@ -67,6 +75,8 @@ pub enum Part {
     Text(String),
     /// A picture.
     Image(ImagePart),
+    /// A video.
+    Video(VideoPart),
 }
 
 impl Request {
@@ -95,27 +105,40 @@ impl Request {
         asking.map(|(message, _)| Notice::DetailIgnored { message })
     }
 
-    /// Each image's message, and its place among that message's parts.
-    pub(crate) fn image_places(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.messages
-            .iter()
-            .enumerate()
-            .flat_map(|(index, message)| {
-                let parts = message.content.iter().enumerate();
-                let images = parts.filter(|(_, part)| matches!(part, Part::Image(_)));
-                images.map(move |(number, _)| (index, number))
-            })
+    /// The message of each image and video, its place among that message's parts, and its kind.
+    pub(crate) fn item_places(&self) -> impl Iterator<Item = (usize, usize, Kind)> {
+        (self.messages.iter().enumerate()).flat_map(|(index, message)| {
+            let parts = message.content.iter().enumerate();
+            parts.filter_map(move |(number, part)| Some((index, number, part.kind()?)))
+        })
     }
 
     /// The images in order, to be changed.
     pub fn images_mut(&mut self) -> impl Iterator<Item = &mut ImagePart> {
-        self.messages
-            .iter_mut()
-            .flat_map(|message| &mut message.content)
-            .filter_map(|part| match part {
-                Part::Image(image) => Some(image),
-                Part::Text(_) => None,
-            })
+        self.parts_mut().filter_map(|part| match part {
+            Part::Image(image) => Some(image),
+            _ => None,
+        })
+    }
+
+    /// The videos in order, to be changed.
+    pub fn videos_mut(&mut self) -> impl Iterator<Item = &mut VideoPart> {
+        self.parts_mut().filter_map(|part| match part {
+            Part::Video(video) => Some(video),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.messages.iter().flat_map(|message| &message.content)
+    }
+
+    pub(crate) fn parts_mut(&mut self) -> impl Iterator<Item = &mut Part> {
+        (self.messages.iter_mut()).flat_map(|message| &mut message.content)
+    }
+
+    pub(crate) fn count(&self, kind: Kind) -> usize {
+        self.parts().filter(|it| it.kind() == Some(kind)).count()
     }
 
     /// The bytes of every string that reaches the template.
@@ -183,15 +206,20 @@ impl Message {
     pub(crate) fn texts(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.content.iter().filter_map(|part| match part {
             Part::Text(text) => Some(text.as_str()),
-            Part::Image(_) => None,
+            _ => None,
         })
     }
 
     pub(crate) fn images(&self) -> impl Iterator<Item = &ImagePart> {
         self.content.iter().filter_map(|part| match part {
             Part::Image(image) => Some(image),
-            Part::Text(_) => None,
+            _ => None,
         })
+    }
+
+    /// Its images and videos.
+    pub(crate) fn items(&self) -> impl Iterator<Item = &Part> {
+        self.content.iter().filter(|part| part.kind().is_some())
     }
 }
 
@@ -206,5 +234,20 @@ impl Part {
     /// crate's `DynamicImage` or `RgbImage`.
     pub fn image(source: impl Into<ImageSource>) -> Self {
         Self::Image(ImagePart::new(source))
+    }
+
+    /// A video: a [`Path`](std::path::Path), the bytes of a file, or frames collected into a
+    /// [`VideoSource`].
+    pub fn video(source: impl Into<VideoSource>) -> Self {
+        Self::Video(VideoPart::new(source))
+    }
+
+    /// `None` for text.
+    pub(crate) fn kind(&self) -> Option<Kind> {
+        match self {
+            Self::Text(_) => None,
+            Self::Image(_) => Some(Kind::Image),
+            Self::Video(_) => Some(Kind::Video),
+        }
     }
 }

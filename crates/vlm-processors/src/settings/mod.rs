@@ -20,16 +20,19 @@ use crate::error::{Error, Result};
 const MODEL: &str = "config.json";
 pub(crate) const PROCESSOR: &str = "processor_config.json";
 pub(crate) const IMAGE: &str = "preprocessor_config.json";
+pub(crate) const VIDEO: &str = "video_preprocessor_config.json";
 pub(crate) const TOKENIZER: &str = "tokenizer_config.json";
 /// What stands for a file where a setting comes from a request.
 pub(crate) const REQUEST: &str = "mm_processor_kwargs";
 pub(crate) const IMAGE_CLASS: &str = "image_processor_type";
+pub(crate) const VIDEO_CLASS: &str = "video_processor_type";
 
 /// Cheap to clone, so that a request can have its own.
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
     pub model: Section,
     pub processor: Section,
+    /// The image processor's, or in the settings [for videos](Self::for_videos) the video processor's.
     pub image: Section,
     pub tokenizer: Section,
     /// The tokenizer's named tokens, once it is loaded.
@@ -63,6 +66,34 @@ impl Settings {
             tokenizer,
             tokens: Arc::default(),
         })
+    }
+
+    /// The same with the video processor's settings, from the first place that has any.
+    pub fn for_videos(&self, folder: &Folder) -> Result<Self> {
+        let nested = self
+            .processor
+            .get("video_processor")
+            .and_then(Value::as_object);
+        let (name, values) = match nested {
+            Some(nested) => (PROCESSOR, nested.clone()),
+            None => match folder.json(VIDEO)? {
+                Some(values) => (VIDEO, values),
+                None => (IMAGE, folder.json(IMAGE)?.unwrap_or_default()),
+            },
+        };
+        Ok(Self {
+            image: Section::new(folder.path().join(name), values),
+            ..self.clone()
+        })
+    }
+
+    /// The key that names the family, and its value: the first `processor_class` in the order that
+    /// transformers looks, else `model_type`.
+    pub fn family_name(&self) -> Option<(&'static str, &str)> {
+        let sections = [&self.processor, &self.image, &self.tokenizer, &self.model];
+        let classes = sections.map(|section| (section, "processor_class"));
+        (classes.into_iter().chain([(&self.model, "model_type")]))
+            .find_map(|(section, key)| Some((key, section.get(key)?.as_str()?)))
     }
 
     /// Lets the keywords of a call, which come from `origin`, override the image processor's own.

@@ -23,8 +23,35 @@ pub(crate) const SETTINGS: &[&str] = &[
     "max_pixels",
 ];
 
-/// The size at which a family sees an image, given the bounds and the frames of a patch.
+/// The size at which a family sees an image, given the bounds and the frames that are written of it.
 pub(crate) type Fit = fn(&SmartResize, Size, u32) -> Result<Size, geometry::Error>;
+
+/// Qwen2-VL's, whose bounds are on one frame.
+pub(crate) fn plain(bounds: &SmartResize, size: Size, _: u32) -> Result<Size, geometry::Error> {
+    bounds.resize(size)
+}
+
+/// One whose bounds count every frame. An image with a side that is shorter than a token is first
+/// scaled up, and rounded down.
+pub(crate) fn enlarging(
+    bounds: &SmartResize,
+    size: Size,
+    frames: u32,
+) -> Result<Size, geometry::Error> {
+    let (width, height) = geometry::sides(size)?;
+    let scale = (bounds.unit()? / width.min(height)).max(1.0);
+    let enlarged = ((width * scale).floor(), (height * scale).floor());
+    bounds.resize_as(size, enlarged, frames)
+}
+
+/// What `cap_pixels_per_frame` makes of `max_video_tokens`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Cap {
+    /// The frames share nine tenths of so many tokens.
+    Shared(u64),
+    /// Each frame has at most so many.
+    Each(u64),
+}
 
 #[derive(Debug)]
 struct AnySize {
@@ -32,14 +59,26 @@ struct AnySize {
     min_pixels: u64,
     max_pixels: u64,
     fit: Fit,
+    cap: Option<Cap>,
 }
 
 /// Reads the bounds, whose defaults are `least` and `most`.
 pub(crate) fn load(
     image: &Section,
     patching: Patching,
+    bounds: [u64; 2],
+    fit: Fit,
+) -> Result<Vision> {
+    load_capped(image, patching, bounds, fit, None)
+}
+
+/// The same for the frames of a video.
+pub(crate) fn load_capped(
+    image: &Section,
+    patching: Patching,
     [least, most]: [u64; 2],
     fit: Fit,
+    cap: Option<Cap>,
 ) -> Result<Vision> {
     let spellings = ["min_pixels", "size.shortest_edge", "size.min_pixels"];
     let (min_key, min_pixels) = bound(image, spellings, least)?;
@@ -54,6 +93,7 @@ pub(crate) fn load(
         min_pixels,
         max_pixels,
         fit,
+        cap,
     };
     Ok(Vision {
         unscaled: Unscaled::FloatsFromPillow,
@@ -75,16 +115,36 @@ fn bound<'k>(image: &Section, spellings: [&'k str; 3], default: u64) -> Result<(
 
 impl AnySize {
     fn bounds(&self, subject: &Subject) -> SmartResize {
+        let least = subject.pixels.min.unwrap_or(self.min_pixels);
+        let most = subject.pixels.max.unwrap_or(self.max_pixels);
+        let (frames, token) = (
+            u64::from(subject.frames),
+            Size::square(self.patching.unit()).area(),
+        );
+        let floor = (least as f64 * 1.05) as u64;
+        let max_pixels = match self.cap {
+            None => most,
+            Some(Cap::Shared(tokens)) => {
+                let all = (tokens.saturating_mul(token) as f64 * 0.9) as u64;
+                let share = all.saturating_mul(self.patching.frames.into()) / frames;
+                most.min(share).max(floor)
+            }
+            Some(Cap::Each(tokens)) => {
+                let each = tokens.saturating_mul(token).min(most / frames);
+                each.max(floor).saturating_mul(frames)
+            }
+        };
         SmartResize {
             patch_size: self.patching.patch,
             merge_size: self.patching.merge,
-            min_pixels: subject.pixels.min.unwrap_or(self.min_pixels),
-            max_pixels: subject.pixels.max.unwrap_or(self.max_pixels),
+            min_pixels: least,
+            max_pixels,
         }
     }
 
-    fn within(&self, bounds: SmartResize, size: Size) -> Result<Recipe, geometry::Error> {
-        let resized = (self.fit)(&bounds, size, self.patching.frames)?;
+    fn within(&self, bounds: SmartResize, subject: &Subject) -> Result<Recipe, geometry::Error> {
+        let frames = subject.frames.next_multiple_of(self.patching.frames);
+        let resized = (self.fit)(&bounds, subject.size, frames)?;
         Ok(self.patching.padded(resized, resized))
     }
 }
@@ -92,7 +152,7 @@ impl AnySize {
 impl Family for AnySize {
     fn recipe(&self, subject: &Subject) -> Result<Recipe, geometry::Error> {
         match self.patching.resizes {
-            true => self.within(self.bounds(subject), subject.size),
+            true => self.within(self.bounds(subject), subject),
             false => self.patching.unresized(subject.size),
         }
     }
@@ -105,7 +165,8 @@ impl Family for AnySize {
             max_pixels,
             ..bounds
         };
-        let (Ok(smallest), Ok(largest)) = (self.within(lowest, size), self.within(bounds, size))
+        let (Ok(smallest), Ok(largest)) =
+            (self.within(lowest, subject), self.within(bounds, subject))
         else {
             return Vec::new();
         };

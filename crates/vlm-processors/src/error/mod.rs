@@ -1,10 +1,14 @@
 //! Why a model folder or a request is refused.
 
-use std::{io, path::PathBuf};
+mod image;
+mod video;
+
+use std::path::PathBuf;
 
 use encoding_core::ErrorKind;
 
-use crate::geometry::{self, Size};
+pub use self::{image::ImageError, video::VideoError};
+use crate::family::Kind;
 
 /// Why a model folder or a request is refused. Indices count from 0, as in the request's JSON.
 #[derive(Debug, thiserror::Error)]
@@ -73,7 +77,7 @@ pub enum Error {
     /// The chat template leaves out a part of the request.
     #[error("the chat template leaves out the {what} at {at} (role {role:?})")]
     LeftOut {
-        /// `message`, `text` or `image`.
+        /// `message`, `text`, `image` or `video`.
         what: &'static str,
         /// Where it is in the request.
         at: String,
@@ -189,49 +193,16 @@ pub enum Error {
         /// What else it would do.
         harm: String,
     },
-}
-
-/// Why an image cannot be used.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ImageError {
-    /// The request names a file or URL, and the processor was given no source for those.
-    #[error("a request may name files and URLs only if the processor has a media source")]
-    NoMediaSource,
-    /// It could not be read or fetched.
-    #[error("{0}")]
-    Read(#[from] io::Error),
-    /// It is damaged, of an unknown format, or over a limit.
-    #[error("{0}")]
-    Pixels(#[from] pixel_ops::Error),
-    /// The model takes no picture of its size.
-    #[error("{0}")]
-    Geometry(#[from] geometry::Error),
-    /// On its way to the model's size it would be larger than any picture may be.
-    #[error(
-        "it would pass through a size of {size}, over the limit of {limit} pixels; raise max_image_pixels"
-    )]
-    TooLargeOnTheWay {
-        /// That size.
-        size: Size,
-        /// The limit in force.
-        limit: u64,
+    /// A video cannot be used.
+    #[error("{name}: {cause}")]
+    #[non_exhaustive]
+    Video {
+        /// Its path or URL, else its number.
+        name: String,
+        /// Why not.
+        #[source]
+        cause: VideoError,
     },
-    /// The request gives no picture, or only its size.
-    #[error("no picture is given (path, url, image or base64)")]
-    NoPixels,
-    /// The file changed between planning and filling.
-    #[error("it was {planned} when planned and is {found} now")]
-    Changed {
-        /// The size in the plan.
-        planned: Size,
-        /// The size decoded.
-        found: Size,
-    },
-    /// It is in memory with floating-point samples.
-    #[cfg(feature = "image")]
-    #[error("its samples are floats; convert it to 8 or 16 bits")]
-    FloatSamples,
 }
 
 impl Error {
@@ -240,6 +211,7 @@ impl Error {
         match self {
             Self::Text(cause) => cause.kind(),
             Self::Image { cause, .. } => cause.kind(),
+            Self::Video { cause, .. } => cause.kind(),
             Self::InBatch { cause, .. } => cause.kind(),
             Self::Setting { key, .. } if key == SAVED_BUDGET => ErrorKind::Budget,
             Self::UnknownFamily { .. }
@@ -276,6 +248,20 @@ impl Error {
         }
     }
 
+    /// A prompt has another number of placeholders than there are items of this kind.
+    pub(crate) fn placeholders(kind: Kind, placeholders: usize, given: usize) -> Self {
+        match kind {
+            Kind::Image => Self::PlaceholderCount {
+                placeholders,
+                images: given,
+            },
+            Kind::Video => Self::request(
+                "the prompt",
+                format!("has {placeholders} video placeholders but {given} videos were given"),
+            ),
+        }
+    }
+
     /// Names the request at fault, if there are several.
     #[doc(hidden)]
     pub fn in_batch(self, index: usize, of: usize) -> Self {
@@ -286,41 +272,6 @@ impl Error {
             }
         } else {
             self
-        }
-    }
-}
-
-impl ImageError {
-    /// Whose fault it is.
-    pub fn kind(&self) -> ErrorKind {
-        use {io::ErrorKind as Io, pixel_ops::Error as Pixels};
-        match self {
-            Self::Read(cause) => match cause.kind() {
-                Io::FileTooLarge => ErrorKind::Limit("max_image_bytes"),
-                Io::OutOfMemory => ErrorKind::System,
-                Io::TimedOut
-                | Io::ConnectionRefused
-                | Io::ConnectionReset
-                | Io::ConnectionAborted
-                | Io::NotConnected
-                | Io::HostUnreachable
-                | Io::NetworkUnreachable
-                | Io::NetworkDown => ErrorKind::Network,
-                _ => ErrorKind::Media,
-            },
-            Self::Pixels(Pixels::Limit { field, .. }) => ErrorKind::Limit(field),
-            Self::Pixels(Pixels::OutOfMemory { .. }) => ErrorKind::System,
-            // A plan makes the views and the buffers.
-            Self::Pixels(Pixels::OutputLength { .. } | Pixels::Layout { .. }) => {
-                ErrorKind::Internal
-            }
-            Self::TooLargeOnTheWay { .. } => ErrorKind::Limit("max_image_pixels"),
-            Self::NoPixels => ErrorKind::Request,
-            #[cfg(feature = "image")]
-            Self::FloatSamples => ErrorKind::Media,
-            Self::NoMediaSource | Self::Pixels(_) | Self::Geometry(_) | Self::Changed { .. } => {
-                ErrorKind::Media
-            }
         }
     }
 }
