@@ -1,4 +1,4 @@
-//! Our side of `cargo xtask race chats`. For each line of JSON on standard input it does one job
+//! Our side of `cargo xtask race`. For each line of JSON on standard input it does one job
 //! once, and prints the seconds that took.
 
 use std::{
@@ -21,6 +21,10 @@ struct Job {
     model: PathBuf,
     text: String,
     picture: Option<PathBuf>,
+    /// A file, of which two frames a second are taken.
+    video: Option<PathBuf>,
+    /// Stops at the plan.
+    plan: bool,
     /// Starts from pixels rather than from the file's bytes.
     decoded: bool,
     /// Tokenizes the text, with no chat around it.
@@ -56,6 +60,7 @@ fn run(processor: &Processor, job: &Job) -> Result<Duration, Box<dyn Error>> {
     pool::set_limit(if job.pool { pool::DEFAULT_LIMIT } else { 0 });
     let mut options = Options::default();
     (options.threads, options.resampler) = (Some(job.threads), Some(job.resampler.parse()?));
+    options.sampling.fps = job.video.as_ref().map(|_| 2.0);
     let processor = processor.with_options(options)?;
     let picture = match job.picture.as_ref().map(fs::read).transpose()? {
         Some(bytes) if job.decoded => Some(Part::image(pixel_ops::decode(
@@ -65,14 +70,17 @@ fn run(processor: &Processor, job: &Job) -> Result<Duration, Box<dyn Error>> {
         )?)),
         bytes => bytes.map(Part::image),
     };
-    let requests =
-        vec![Request::user(picture.into_iter().chain([Part::text(&job.text)])); job.copies];
+    let items = picture
+        .into_iter()
+        .chain(job.video.clone().map(Part::video));
+    let requests = vec![Request::user(items.chain([Part::text(&job.text)])); job.copies];
 
     let start = Instant::now();
-    let batch = if job.bare {
-        let ids = processor
-            .tokenizer()
-            .ids(&job.text, &EncodeOptions::default())?;
+    let batch = if job.bare || job.plan {
+        let ids = match job.bare {
+            true => (processor.tokenizer()).ids(&job.text, &EncodeOptions::default())?,
+            false => processor.plan(&requests)?.rows()[0].ids().into(),
+        };
         let mut batch = Batch::new();
         batch.insert(
             "input_ids",

@@ -52,6 +52,8 @@ enum Race {
     Tabular,
     /// The ids of long texts against tokenizers 1.0 and fastokens
     Text,
+    /// Chats with a video, against transformers with torchcodec
+    Video,
 }
 
 fn main() -> Result<()> {

@@ -146,10 +146,10 @@ def test_refusals(chat: Any, keywords: Any, error: type[modelfeed.Error], words:
     assert repr(pickle.loads(pickle.dumps(caught.value))) == repr(caught.value)
 
 
-def test_videos_are_refused() -> None:
-    assert_same(load()(text="a", videos=[]), load()(text="a"))
-    with pytest.raises(modelfeed.RequestError, match="videos and audio are not supported"):
-        load()(text="a", videos=np.zeros((2, 3, 8, 8), np.uint8))
+def test_audio_is_refused() -> None:
+    assert_same(load()(text="a", videos=[], audio=[]), load()(text="a"))
+    with pytest.raises(modelfeed.RequestError, match="audio is not supported"):
+        load()(text="a", audio=np.zeros(8))
 
 
 def test_a_folder_that_is_no_model(tmp_path: Path) -> None:

@@ -33,7 +33,7 @@ pub enum Error {
     Empty,
     /// It is not in one of the containers that may be read. A playlist is not.
     #[error(
-        "it is not a video in a supported container ({})",
+        "it is not a video in a supported container ({}), or its header is cut off",
         crate::command::CONTAINERS
     )]
     UnknownFormat,
@@ -41,7 +41,7 @@ pub enum Error {
     #[error("it has no video stream")]
     NoVideoStream,
     /// Its video stream has no packet.
-    #[error("its video stream has no frames")]
+    #[error("its video stream has no frames, as if the file ended after its header")]
     NoFrames,
     /// It ends too early, or FFmpeg finds a fault in it.
     #[error("it is truncated or damaged: {0}")]

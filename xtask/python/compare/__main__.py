@@ -24,7 +24,7 @@ from fixtures.files import Json
 from fixtures.vlm_processors.reference import conversation, from_folder
 from race.builds import build
 
-from . import draws
+from . import draws, videos
 
 # Of a setting, and of an image that is not resized to what the model takes.
 REFUSALS = ["mm_processor_kwargs.", "is not a whole number of squares"]
@@ -86,18 +86,26 @@ def difference(ours: dict[str, torch.Tensor], theirs: dict[str, torch.Tensor]) -
     return next((name for name in ours if not raw(ours[name]).equal(raw(theirs[name]))), None)
 
 
-def compare(program: str, model: Path, cases: int, random: Random) -> Counter[str]:
+def compare(program: str, model: Path, cases: int, random: Random, video: bool) -> Counter[str]:
     """Counts the outcomes. A refusal counts as a difference, unless it is one of `REFUSALS`."""
     backends = {"torchvision": from_folder(model), "pillow": from_folder(model, "pil")}
     choices = ["torchvision"] * 2 + ["pillow"] * image_processor(backends["pillow"]).endswith("Pil")
+    make, answer = (videos.draw, videos.expected) if video else (draw, expected)
     outcomes: Counter[str] = Counter()
     while outcomes["equal"] + outcomes["different"] < cases and outcomes.total() < 10 * cases:
         with tempfile.TemporaryDirectory() as scratch:
             resampler, out = random.choice(choices), Path(scratch, "out")
-            requests = draw(random, backends[resampler], Path(scratch))
+            requests = make(random, backends[resampler], Path(scratch))
             try:
-                theirs = expected(backends[resampler], requests)
-            except (ValueError, RuntimeError, TypeError, IndexError, AttributeError):
+                theirs = answer(backends[resampler], requests)
+            except (
+                ValueError,
+                RuntimeError,
+                TypeError,
+                LookupError,
+                AttributeError,
+                ArithmeticError,
+            ):
                 outcomes["failed in transformers"] += 1
                 continue
             call = [program, "encode", "--model", str(model), "--resampler", resampler]
@@ -122,6 +130,7 @@ def main() -> None:
     parser.add_argument("models", type=Path, help="a folder of model folders")
     parser.add_argument("--only", nargs="+", metavar="MODEL", help="the folders to take")
     parser.add_argument("--cases", type=int, default=50, help="for each model")
+    parser.add_argument("--video", action="store_true", help="draw chats with videos")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     names = args.only or sorted({it.parent.name for it in args.models.glob("*/*ssor_config.json")})
@@ -129,7 +138,8 @@ def main() -> None:
     warnings.simplefilter("ignore")
     program, is_equal = build("-p", "modelfeed-cli"), bool(names)
     for name in names:
-        outcomes = compare(program, args.models / name, args.cases, Random(f"{name}{args.seed}"))
+        random = Random(f"{name}{args.seed}")
+        outcomes = compare(program, args.models / name, args.cases, random, args.video)
         print(name, dict(outcomes), flush=True)
         is_equal &= outcomes["equal"] == args.cases
     sys.exit(not is_equal)

@@ -112,6 +112,10 @@ SETTINGS: dict[str, Choices] = {
 
 def settings(random: Random, image_processor: str) -> Json:
     own = next((it for name, it in SETTINGS.items() if image_processor.startswith(name)), {})
+    return some_of(random, own)
+
+
+def some_of(random: Random, own: Choices) -> Json:
     chances = [(COMMON, 0.15), (own, 0.4)]
     return {
         key: random.choice(values)
@@ -149,17 +153,21 @@ def image(random: Random, folder: Path, aspect: int = 250) -> Json:
     return {"type": "image", "path": str(path)}
 
 
-def chat(random: Random, folder: Path) -> list[Json]:
-    def text() -> Json:
-        words = random.choices(WORDS, k=random.randint(0, 6))
-        return {"type": "text", "text": " ".join(["So", *words]) + random.choice(["", "\n"])}
+def text(random: Random) -> Json:
+    words = random.choices(WORDS, k=random.randint(0, 6))
+    return {"type": "text", "text": " ".join(["So", *words]) + random.choice(["", "\n"])}
 
+
+def chat(random: Random, folder: Path) -> list[Json]:
     def question(images: int) -> Json:
-        parts = [text(), *(image(random, folder) for _ in range(images))]
+        parts = [text(random), *(image(random, folder) for _ in range(images))]
         random.shuffle(parts)
         return {"role": "user", "content": parts}
 
     messages = [question(random.choice([1, 1, 1, 2]))]
     if random.random() < 0.3:
-        messages += [{"role": "assistant", "content": [text()]}, question(random.randint(0, 1))]
+        messages += [
+            {"role": "assistant", "content": [text(random)]},
+            question(random.randint(0, 1)),
+        ]
     return messages

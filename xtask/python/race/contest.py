@@ -32,6 +32,8 @@ class Job:
     text: str = "Describe this image."
     """Empty for an image encoder."""
     picture: str | None = None
+    video: str | None = None
+    plan: bool = False
     decoded: bool = False
     bare: bool = False
     resampler: str = "torchvision"
@@ -61,12 +63,12 @@ class Race:
             self.ours(replace(job, save=f"{scratch}/ours"))
             ours = load_file(f"{scratch}/ours")
             for theirs in (call() for call in calls):
-                theirs = {"input_ids": torch.tensor(theirs)} if job.bare else theirs
+                theirs = {"input_ids": torch.tensor(theirs)} if job.bare or job.plan else theirs
                 if set(ours) != set(theirs) or not all(
                     ours[name].dtype == theirs[name].dtype and ours[name].equal(theirs[name])
                     for name in ours
                 ):
-                    sys.exit(f"the tensors differ for {job.model} and {job.picture}")
+                    sys.exit(f"the tensors differ for {job.model} and {job.picture or job.video}")
 
     def best(self, *timers: Callable[[], float]) -> list[float]:
         rounds = [[timer() for timer in timers] for _ in range(self.rounds)]
@@ -94,7 +96,7 @@ class Race:
             sys.exit(f"this CPU lacks the backend {job.backend}")
         self.package.pool.set_limit(self.pool_limit if job.pool else 0)
         data = job.picture and Path(job.picture).read_bytes()
-        return chat(our_processor(self.package, job.model), job, lambda: data)
+        return chat(our_processor(self.package, job.model, job.threads), job, lambda: data)
 
     def among_ours(self, *jobs: Job) -> list[float]:
         """Seconds for each job, from Rust."""
@@ -108,8 +110,8 @@ def timed(call: Call) -> float:
 
 
 @cache
-def our_processor(package: Any, model: str) -> Any:
-    return package.Processor.from_pretrained(model, threads=1)
+def our_processor(package: Any, model: str, threads: int) -> Any:
+    return package.Processor.from_pretrained(model, threads=threads)
 
 
 @cache
@@ -135,13 +137,17 @@ def chat(processor: Any, job: Job, picture: Call) -> Call:
         if not job.text:
             return processor(images=picture(), return_tensors="pt")
         image = [{"type": "image", "image": picture()}] if job.picture else []
-        messages = [{"role": "user", "content": [*image, {"type": "text", "text": job.text}]}]
+        video = [{"type": "video", "path": job.video}] if job.video else []
+        messages = [
+            {"role": "user", "content": [*image, *video, {"type": "text", "text": job.text}]}
+        ]
         return processor.apply_chat_template(
             messages,
             add_generation_prompt=True,
             tokenize=True,
             return_dict=True,
             return_tensors="pt",
+            processor_kwargs={"fps": 2} if job.video else None,
         )
 
     return call

@@ -12,6 +12,9 @@ mod render;
 #[cfg(any(feature = "fetch", feature = "hub"))]
 mod server;
 mod tokenize;
+mod video;
+#[cfg(feature = "ffmpeg-tests")]
+mod video_files;
 
 use std::{
     fs,

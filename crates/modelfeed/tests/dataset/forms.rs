@@ -126,7 +126,7 @@ fn what_would_be_lost_or_misread_is_refused() {
             with("messages", asked("Hi")),
             "conversations is given beside messages",
         ),
-        (with("video", json!("a.mp4")), "video is not supported"),
+        (with("audio", json!("a.wav")), "audio is not supported"),
         (with("chosen", json!("This")), "chosen is not supported"),
         (with("system", json!(1)), "system must be a string, not 1"),
         (
@@ -173,8 +173,8 @@ fn what_would_be_lost_or_misread_is_refused() {
             "conversations[0].value must hold the turn's calls",
         ),
         (
-            turn(json!({"from": "human", "value": [{"type": "video"}]})),
-            "\"video\" is not supported",
+            turn(json!({"from": "human", "value": [{"type": "audio"}]})),
+            "\"audio\" is not supported",
         ),
     ] {
         let error = request_from_row(row).unwrap_err();

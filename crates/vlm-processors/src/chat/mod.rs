@@ -67,7 +67,10 @@ impl<'a> Chat<'a> {
         let (view, prompt, coverage) = rendered.map_err(|error| given.blame(error))?;
         let mut notices = coverage.into_notices(request)?;
         notices.extend(request.detail_notices());
-        let placeholders = processor.model.placeholders(&prompt);
+        let mut placeholders = processor.model.placeholders(&prompt);
+        // In a chat without videos, a video token that the caller allows is one like any other.
+        let has_videos = request.count(Kind::Video) > 0;
+        placeholders.retain(|it| has_videos || it.1 != Kind::Video);
         for kind in Kind::ALL {
             let found = placeholders.iter().filter(|it| it.1 == kind).count();
             if found < request.count(kind) {

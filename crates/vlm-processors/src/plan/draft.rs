@@ -99,8 +99,14 @@ impl Draft {
         };
 
         // A fill token that belongs to no item would take another's features.
-        let modalities = &processor.model.modalities;
-        let is_fill = |id: &&u32| modalities.iter().any(|it| it.fill_id == Some(**id));
+        let is_used = |kind| kind == Kind::Image || items.iter().any(|it| it.modality.kind == kind);
+        let used = processor
+            .model
+            .modalities
+            .iter()
+            .filter(|it| is_used(it.kind));
+        let fill_ids = Vec::from_iter(used.filter_map(|it| it.fill_id));
+        let is_fill = |id: &&u32| fill_ids.contains(id);
         let runs: usize = items.iter().map(|item| item.recipe.fills().count()).sum();
         match ids.iter().filter(is_fill).count() {
             fills if fills != runs => Err(Error::PlaceholderCount {

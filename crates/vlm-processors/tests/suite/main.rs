@@ -11,6 +11,8 @@ mod requests;
 mod settings;
 mod templates;
 mod text_only;
+mod video_requests;
+mod videos;
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -23,7 +25,7 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 use vlm_processors::{
     Batch, Error, ErrorKind, Folder, Image, LocalMedia, Message, Options, Part, Processor, Request,
-    geometry::Size,
+    VideoSource, geometry::Size,
 };
 
 const MODELS: [&str; 21] = [
@@ -48,6 +50,16 @@ const MODELS: [&str; 21] = [
     "minicpm-v",
     "granite-docling",
     "smolvlm2",
+];
+
+const VIDEO_MODELS: [&str; 7] = [
+    "qwen2-vl",
+    "qwen3.5",
+    "llava-onevision",
+    "internvl",
+    "smolvlm2",
+    "gemma-4",
+    "glm-4.1v",
 ];
 
 const ENCODERS: [&str; 6] = ["clip", "siglip", "vit", "dinov2", "convnext", "resnet"];
@@ -98,8 +110,21 @@ fn processor(model: &str, change: impl FnOnce(&mut Options)) -> Processor {
     ALL[model].with_options(options).unwrap()
 }
 
+/// A video part with `"pattern": [count, width, height]` gets such [`frames`].
 fn request(json: Value) -> Request {
-    Request::from_value(json).unwrap()
+    let messages = json["messages"].as_array().into_iter().flatten();
+    let parts = messages.filter_map(|it| it["content"].as_array()).flatten();
+    let videos = parts.filter(|part| part["type"] == "video");
+    let patterns: Vec<Option<(u64, u32, u32)>> = videos
+        .map(|part| serde_json::from_value(part["pattern"].clone()).unwrap())
+        .collect();
+    let mut request = Request::from_value(json).unwrap();
+    for (video, pattern) in request.videos_mut().zip(patterns) {
+        if let Some((count, width, height)) = pattern {
+            video.source = frames(count, Size::new(width, height));
+        }
+    }
+    request
 }
 
 fn values(batch: &Batch, name: &str) -> Vec<i64> {
@@ -178,6 +203,15 @@ fn picture(size: Size) -> Part {
         .map(|at| (at * 37 % 251) as u8)
         .collect();
     Part::image(Image::new(size, bytes).unwrap())
+}
+
+/// Frames in memory, with the pixels that the fixtures' generator gives them.
+fn frames(count: u64, size: Size) -> VideoSource {
+    let frame = |frame: u64| {
+        let bytes = (0..size.area() * 3).map(|at| ((at * 37 + frame * 101) % 251) as u8);
+        Image::new(size, Vec::from_iter(bytes)).unwrap()
+    };
+    (0..count).map(frame).collect()
 }
 
 fn any_model() -> impl Strategy<Value = &'static str> {

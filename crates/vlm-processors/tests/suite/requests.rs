@@ -113,8 +113,8 @@ fn malformed_requests_are_refused_with_the_place() {
             &["content[1].type", "hologram"],
         ),
         (
-            user(json!([{"type": "video", "path": "a.mp4"}])),
-            &["\"video\" is not supported"],
+            user(json!([{"type": "video", "path": "a.mp4", "url": "b.mp4"}])),
+            &["content[0].url is a second video beside path"],
         ),
         (
             user(json!([{"type": "input_audio"}])),

@@ -14,7 +14,7 @@ const INK: [u8; 3] = [0; 3];
 
 /// Five rows of three dots for each digit, an octal digit to a row.
 const DIGITS: [u16; 10] = [
-    0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71111, 0o75757, 0o75717,
+    0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71222, 0o75757, 0o75717,
 ];
 const POINT: u16 = 0o00002;
 
