@@ -15,6 +15,8 @@ pub fn confined(processor: Processor) -> Processor {
     let mut options = Options::default();
     options.threads = Some(NonZeroUsize::MIN);
     options.limits.image.max_image_pixels = 1 << 20;
+    // A video file is refused before any program is started.
+    options.limits.video.max_video_bytes = 0;
     options.limits.max_output_bytes = 1 << 22;
     options.limits.max_template_steps = 20_000;
     let pictures = LocalMedia::confined(fixture("vlm-processors", "pictures")).unwrap();
