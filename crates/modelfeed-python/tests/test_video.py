@@ -23,14 +23,21 @@ def video(source, **keys):
     return {"type": "video", "video": source, **keys}
 
 
+def prompt(model):
+    token = reference(model).video_token
+    return f"A<|begin_of_video|>{token}<|end_of_video|>B" if model == "glm-4.1v" else f"A{token}B"
+
+
 def both(model, call):
     assert_same(call(load(model)), call(reference(model)))
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_file_in_a_chat_and_beside_a_prompt(model):
-    both(model, lambda it: it.apply_chat_template(ask(video(PLAIN), "Why?"), **AS_ARRAYS))
-    both(model, lambda it: it(text=f"A{it.video_token}B", videos=PLAIN, return_tensors="pt"))
+    keywords = {**AS_ARRAYS, "return_tensors": "pt"}
+    assert load(model).video_token == reference(model).video_token
+    both(model, lambda it: it.apply_chat_template(ask(video(PLAIN), "Why?"), **keywords))
+    both(model, lambda it: it(text=prompt(model), videos=PLAIN, return_tensors="pt"))
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -42,7 +49,7 @@ def test_a_file_in_a_chat_and_beside_a_prompt(model):
 def test_frames_in_memory_with_their_metadata(model, frames):
     def call(processor):
         metadata = VideoMetadata(**METADATA, frames_indices=list(range(40)))
-        text = processor.video_token
+        text = prompt(model)
         return processor(text=text, videos=[frames], video_metadata=[metadata], return_tensors="pt")
 
     both(model, call)
