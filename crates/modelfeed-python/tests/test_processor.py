@@ -123,7 +123,7 @@ def cycle() -> list[Any]:
     [
         ([], {}, modelfeed.RequestError, "^messages is empty$"),
         ("Hello", {}, modelfeed.RequestError, "^messages must be a list"),
-        (ask({"type": "video"}), {}, modelfeed.RequestError, r"^messages\[0\].content\[0\].type"),
+        (ask({"type": "audio"}), {}, modelfeed.RequestError, r"^messages\[0\].content\[0\].type"),
         (ask("\ud800"), {}, modelfeed.RequestError, r"^messages\[0\].content\[0\].text cannot"),
         ([{"role": "user", "content": b"?"}], {}, modelfeed.RequestError, "content .* not bytes"),
         (CHAT, {"tools": cycle()}, modelfeed.RequestError, "nested more than 128 deep"),
