@@ -21,7 +21,7 @@ pub enum VideoError {
         name: String,
         /// Why not.
         #[source]
-        cause: ImageError,
+        cause: Box<ImageError>,
     },
     /// The request gives no video, or an empty list of frames.
     #[error("no video is given (path, url, video or base64)")]
@@ -68,7 +68,8 @@ impl VideoError {
             Self::File(NotInstalled { .. } | Program { .. } | TemporaryFile(_)) => {
                 ErrorKind::System
             }
-            Self::Image(cause) | Self::Frame { cause, .. } => cause.kind(),
+            Self::Image(cause) => cause.kind(),
+            Self::Frame { cause, .. } => cause.kind(),
             Self::File(_) | Self::UnequalFrames { .. } | Self::TooFewFrames { .. } => {
                 ErrorKind::Media
             }

@@ -5,7 +5,9 @@ use std::{io, num::NonZeroUsize};
 use pixel_ops::{Image, Size};
 use video_frames::{Source, Video};
 
-use super::{Contents, Media, MediaSource, Picture, VideoMetadata, VideoPart, VideoSource};
+use super::{
+    Contents, Media, MediaSource, Picture, VideoMetadata, VideoPart, VideoSource, shortened,
+};
 use crate::{
     ImagePart, ImageSource, Options, PixelRange, Sampling,
     error::{Error, ImageError, Result, VideoError},
@@ -45,7 +47,7 @@ impl Clip {
         options: &Options,
     ) -> Result<Self> {
         let name = match &part.source {
-            VideoSource::Named(name) => name.chars().take(300).collect(),
+            VideoSource::Named(name) => shortened(name),
             VideoSource::File(path) => path.display().to_string(),
             _ => format!("video [{number}]"),
         };
@@ -226,5 +228,6 @@ fn described(
 }
 
 fn in_frame(name: String, cause: ImageError) -> VideoError {
+    let cause = cause.into();
     VideoError::Frame { name, cause }
 }

@@ -10,7 +10,7 @@ use std::{
 
 use pixel_ops::{Image, Size, Source};
 
-use super::{Media, MediaSource};
+use super::{Media, MediaSource, shortened};
 use crate::{
     Options, PixelRange,
     error::{Error, ImageError, Result},
@@ -64,7 +64,7 @@ impl ImageSource {
     /// Its path or URL, if it has one.
     pub(super) fn name(&self) -> Option<String> {
         match self {
-            Self::Named(name) => Some(name.chars().take(300).collect()),
+            Self::Named(name) => Some(shortened(name)),
             Self::File(path) => Some(path.display().to_string()),
             _ => None,
         }

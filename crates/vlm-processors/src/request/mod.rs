@@ -251,3 +251,8 @@ impl Part {
         }
     }
 }
+
+/// A path or URL out of a request, at a length that suits a message.
+fn shortened(name: &str) -> String {
+    name.chars().take(300).collect()
+}
