@@ -6,6 +6,7 @@ use modelfeed::{ErrorKind, text, vision};
 use pyo3::{PyTypeInfo, import_exception, prelude::*};
 
 import_exception!(modelfeed._errors, BudgetError);
+import_exception!(modelfeed._errors, Error);
 import_exception!(modelfeed._errors, ImageError);
 import_exception!(modelfeed._errors, LimitError);
 import_exception!(modelfeed._errors, ModelError);
@@ -47,23 +48,29 @@ pub(crate) fn of_vision(error: vision::Error) -> PyErr {
             Some(raised) => raised.saying(&error),
             None => refuse_as::<ImageError>(error.kind(), &error),
         },
-        vision::Error::Video { cause, .. } => {
-            let raised = match cause {
-                vision::VideoError::Image(cause) => Raised::behind(cause),
-                _ => None,
-            };
-            match raised.map(|it| it.saying(&error)) {
-                Some(foreign) if !Python::attach(|py| foreign.is_instance_of::<ImageError>(py)) => {
-                    foreign
-                }
-                _ => refuse_as::<VideoError>(error.kind(), &error),
-            }
-        }
+        vision::Error::Video { cause, .. } => of_video(cause, &error),
         // Also a budget that is saved with the model.
         vision::Error::Setting { .. } => refuse_as::<ModelError>(error.kind(), &error),
         _ => by_kind(error.kind(), &error),
     };
     with(exception, "index", error.index())
+}
+
+fn of_video(cause: &vision::VideoError, whole: &vision::Error) -> PyErr {
+    let raised = match cause {
+        vision::VideoError::Image(cause) => Raised::behind(cause),
+        _ => None,
+    };
+    Python::attach(|py| match (py.check_signals(), raised, whole.kind()) {
+        // Ctrl-C in a terminal stops FFmpeg too.
+        (Err(interrupt), ..) => interrupt,
+        (_, Some(Raised(foreign)), _) if !foreign.is_instance_of::<ImageError>(py) => {
+            foreign.clone_ref(py)
+        }
+        // A missing FFmpeg is no reason to set the row aside.
+        (.., ErrorKind::System) => refuse_as::<Error>(ErrorKind::System, whole),
+        (.., kind) => refuse_as::<VideoError>(kind, whole),
+    })
 }
 
 fn by_kind(kind: ErrorKind, cause: impl Display) -> PyErr {

@@ -39,7 +39,12 @@ pub(crate) fn applied(processor: &Processor, keywords: &Bound<PyDict>) -> PyResu
             (_, Value::Null) => {}
             (SETTINGS, Value::Object(all)) => settings = all,
             (SETTINGS, _) => return Err(keyword.must_be("a dict")),
-            (_, value) => drop(settings.insert(name.into(), value)),
+            (_, value) => match (settings.get_mut(name), value) {
+                (Some(Value::Object(group)), Value::Object(more)) if GROUPS.contains(&name) => {
+                    group.extend(more)
+                }
+                (_, value) => drop(settings.insert(name.into(), value)),
+            },
         }
     }
     let processor = processor

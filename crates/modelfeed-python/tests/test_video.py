@@ -3,6 +3,7 @@
 import base64
 import os
 import pickle
+import signal
 
 import modelfeed
 import numpy as np
@@ -137,8 +138,12 @@ def test_a_typed_marker_stays_text_where_it_is_no_token():
     ("source", "options", "kind", "words"),
     [
         (b"not a video", {}, "media", r"video \[0\]: it is not a video"),
-        (FRAMES.astype(np.float32), {}, "media", r"frame \[0\]: an array must hold uint8"),
-        (PLAIN, {"ffmpeg": CLIPS / "absent"}, "system", "install FFmpeg"),
+        (
+            FRAMES.astype(np.float32),
+            {},
+            "media",
+            r"^video \[0\]: frame \[0\]: an array must hold uint8",
+        ),
         (PLAIN, {"limits": {"max_video_packets": 5}}, "limit", "plain.mp4.*max_video_packets"),
     ],
 )
@@ -152,6 +157,37 @@ def test_a_refusal_is_a_video_error_and_leaves_no_child(source, options, kind, w
         load().encode(ask(video(source)), **options)
     assert refusal.value.kind == kind
     assert children() <= before
+
+
+def test_a_missing_ffmpeg_is_not_the_fault_of_the_request():
+    with pytest.raises(modelfeed.Error, match="install FFmpeg") as refusal:
+        load(ffmpeg=CLIPS / "absent").encode(ask(video(PLAIN)))
+    assert refusal.value.kind == "system"
+    assert not isinstance(refusal.value, modelfeed.RequestError)
+
+
+def test_ctrl_c_that_stops_ffmpeg_is_a_keyboard_interrupt(tmp_path):
+    (tmp_path / "ffprobe").symlink_to(CLIPS.parent / "stand-in.sh")
+    (tmp_path / "ffprobe.sh").write_text("kill -INT $PPID; exit 255")
+    # A process that was started in the background ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt) as raised:
+            load(ffprobe=tmp_path / "ffprobe").plan(ask(video(PLAIN)))
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert raised.value.__context__ is None
+
+
+def test_groups_within_mm_processor_kwargs_add_to_those_beside_it():
+    chat = ask(PICTURES / "large.jpg", video(FRAMES))
+    images, videos = {"max_pixels": 900}, {"max_pixels": 300}
+    expected = load().apply_chat_template(
+        chat, images_kwargs=images, videos_kwargs=videos, **AS_ARRAYS
+    )
+    nested = {"images_kwargs": images, "videos_kwargs": videos}
+    keywords = {"mm_processor_kwargs": nested, "videos_kwargs": {"resample": 3}}
+    assert_same(load().apply_chat_template(chat, **keywords, **AS_ARRAYS), expected)
 
 
 def read_or_nothing(path):

@@ -1,22 +1,16 @@
 //! The chosen frames, out of one run of `ffmpeg` after another.
 
 use std::{
+    collections::VecDeque,
     fmt,
     io::Read,
     num::NonZeroUsize,
     process::{ChildStdout, Command},
     sync::mpsc::SyncSender,
     time::Duration,
-    vec,
 };
 
-use crate::{
-    Error, Video, command,
-    error::Result,
-    input::Input,
-    passes::{self, Pass},
-    process::Process,
-};
+use crate::{Error, Video, command, error::Result, input::Input, pass::Pass, process::Process};
 
 /// FFmpeg's decoders gain nothing from more, and each thread holds frames.
 const MAX_THREADS: usize = 16;
@@ -39,37 +33,40 @@ impl fmt::Debug for Frame {
 
 /// The frames of [`Video::frames`]. It ends after an error, and dropping it ends the decoding.
 ///
-/// Frames are told apart by their order. If one cannot be decoded, those after it come under the
-/// wrong numbers before the error does, so trust them only once the iterator has ended well.
+/// As in torchcodec, a packet that gives no picture stands for the next one that does.
 #[derive(Debug)]
 pub struct Frames<'a> {
     video: &'a Video,
     input: Input,
     threads: usize,
-    passes: vec::IntoIter<Pass>,
+    /// The frames to come, rising.
+    wanted: VecDeque<usize>,
+    may_seek: bool,
     current: Option<Decoding>,
+    /// A decoded frame that stands for the next one too, and its time.
+    held: Option<(i64, Vec<u8>)>,
     time_left: Duration,
 }
 
 #[derive(Debug)]
 struct Decoding {
     process: Process<Vec<u8>>,
-    /// The frames to come, the next one last.
-    indices: Vec<usize>,
-    /// A frame that the next one is the same as.
-    repeated: Option<Vec<u8>>,
+    /// The last frame that it is for.
+    last: usize,
     /// Whether it started with a seek, and has given no frame yet.
     has_only_sought: bool,
 }
 
 impl<'a> Frames<'a> {
-    pub(crate) fn new(video: &'a Video, input: Input, wanted: &[usize]) -> Self {
+    pub(crate) fn new(video: &'a Video, input: Input, wanted: Vec<usize>) -> Self {
         Self {
             video,
             input,
             threads: 0,
-            passes: passes::divide(&video.stream, wanted, &video.stream.key_times).into_iter(),
+            wanted: wanted.into(),
+            may_seek: true,
             current: None,
+            held: None,
             time_left: video.options.limits.time(),
         }
     }
@@ -82,56 +79,63 @@ impl<'a> Frames<'a> {
         Self { threads, ..self }
     }
 
-    fn advance(&mut self) -> Result<Option<Frame>> {
-        let decoding = self.current.take().map(Ok);
-        let decoding = decoding.or_else(|| self.passes.next().map(|pass| self.start(&pass)));
-        let Some(mut decoding) = decoding.transpose()? else {
-            return Ok(None);
-        };
-        let frame = decoding.next(self.video)?;
-        if frame.is_some() && !decoding.indices.is_empty() {
-            self.current = Some(decoding);
-            return Ok(frame);
-        }
-        let finished = decoding.process.finish();
-        self.time_left = decoding.process.time_left;
-        match (frame, finished) {
-            (None, Ok(()) | Err(Error::Damaged(_))) if decoding.has_only_sought => {
-                self.stop_seeking(decoding.indices);
-                self.advance()
+    /// The first of the wanted frames, which is at `index`.
+    fn frame(&mut self, index: usize) -> Result<Frame> {
+        let stream = &self.video.stream;
+        let (time, rgb) = loop {
+            match self.held.take() {
+                Some(held) if held.0 >= stream.time(index) => break held,
+                _ => self.held = self.decode(index)?,
             }
-            (_, Err(error)) => Err(error),
-            (None, Ok(())) => Err(Error::Damaged(
-                "not all of its frames can be decoded".into(),
-            )),
-            (frame, Ok(())) => Ok(frame),
+        };
+        self.wanted.pop_front();
+        if self
+            .wanted
+            .front()
+            .is_some_and(|&next| stream.time(next) <= time)
+        {
+            self.held = Some((time, rgb.clone()));
         }
+        self.current.take_if(|decoding| decoding.last <= index);
+        Ok(Frame { index, rgb })
     }
 
-    /// Some streams, such as those with intra refresh, give no picture at once after a key frame.
-    fn stop_seeking(&mut self, missed: Vec<usize>) {
-        let later = self.passes.by_ref().flat_map(|pass| pass.indices());
-        let wanted = Vec::from_iter(missed.into_iter().rev().chain(later));
-        self.passes = passes::divide(&self.video.stream, &wanted, &[]).into_iter();
+    /// The next frame out of FFmpeg on the way to `index`, or none if that has to start again.
+    fn decode(&mut self, index: usize) -> Result<Option<(i64, Vec<u8>)>> {
+        let mut decoding = self.current.take().map_or_else(|| self.start(), Ok)?;
+        let decoded = decoding.next();
+        self.time_left = decoding.process.time_left;
+        let time = self.video.stream.time(index);
+        let has_missed = match &decoded {
+            Ok((found, _)) => *found > time,
+            Err(error) => matches!(error, Error::Damaged(_)),
+        };
+        // Some streams, such as those with intra refresh, give no picture at once after a seek.
+        if decoding.has_only_sought && has_missed {
+            self.may_seek = false;
+            return Ok(None);
+        }
+        let decoded = decoded?;
+        decoding.has_only_sought = false;
+        self.current = Some(decoding);
+        Ok(Some(decoded))
     }
 
-    fn start(&self, pass: &Pass) -> Result<Decoding> {
-        let mut indices = Vec::from_iter(pass.indices());
-        let count = indices
-            .chunk_by(|&a, &b| self.video.shows_the_same(a, b))
-            .count();
-        indices.reverse();
-        let (limits, len) = (&self.video.options.limits, 3 * self.video.stream.area());
+    fn start(&self) -> Result<Decoding> {
+        let Video {
+            stream, options, ..
+        } = self.video;
+        let pass = Pass::first(stream, self.wanted.iter().copied(), self.may_seek);
+        let len = 3 * stream.area();
         let read = move |stdout, sender| read_frames(stdout, len, &sender);
         Ok(Decoding {
-            process: Process::start(self.command(pass, count)?, limits, self.time_left, read)?,
-            indices,
-            repeated: None,
+            process: Process::start(self.command(&pass)?, &options.limits, self.time_left, read)?,
+            last: pass.last(),
             has_only_sought: pass.seek.is_some(),
         })
     }
 
-    fn command(&self, pass: &Pass, count: usize) -> Result<Command> {
+    fn command(&self, pass: &Pass) -> Result<Command> {
         let Video {
             stream, options, ..
         } = self.video;
@@ -139,10 +143,12 @@ impl<'a> Frames<'a> {
             "-nostdin -nostats -xerror -copyts -noautorotate -filter_threads 1 -threads {}",
             self.threads
         );
-        if let Some(key) = pass.seek {
-            // Rounded up, so that the key frame at or before it is the one meant.
-            let microseconds = (stream.seconds(key) * 1e6).ceil();
+        if let Some(microseconds) = pass.seek_target(stream) {
             before += &format!(" -noaccurate_seek -seek_timestamp 1 -ss {microseconds}us");
+        }
+        if !stream.is_timed {
+            // Each decoded frame gets its number for a time.
+            before += " -r 1";
         }
         if stream.is_cropped {
             before += " -apply_cropping codec";
@@ -152,8 +158,7 @@ impl<'a> Frames<'a> {
             command::reading(options.ffmpeg(), &before, &self.input, &options.limits)?;
         command
             .args(["-map", &format!("0:{}", stream.index)])
-            .args(["-vf", &pass.filters(stream)])
-            .args(["-fps_mode", "passthrough", "-frames:v", &count.to_string()])
+            .args(["-vf", &pass.filters(stream), "-fps_mode", "passthrough"])
             .args(["-threads", "1", "-pix_fmt", "rgb24", "-avioflags", "direct"])
             .args(["-f", "rawvideo", "pipe:1"]);
         Ok(command)
@@ -161,23 +166,17 @@ impl<'a> Frames<'a> {
 }
 
 impl Decoding {
-    /// `None` if the output has ended too early.
-    fn next(&mut self, video: &Video) -> Result<Option<Frame>> {
-        let decoded = self.repeated.take().map(Ok);
-        let Some(rgb) = decoded
-            .or_else(|| self.process.next().transpose())
-            .transpose()?
-        else {
-            return Ok(None);
-        };
-        let index = self
-            .indices
-            .pop()
-            .expect("a pass is dropped with its last frame");
-        let is_repeated = (self.indices.last()).is_some_and(|&it| video.shows_the_same(index, it));
-        self.repeated = is_repeated.then(|| rgb.clone());
-        self.has_only_sought = false;
-        Ok(Some(Frame { index, rgb }))
+    /// The next frame, with its time.
+    fn next(&mut self) -> Result<(i64, Vec<u8>)> {
+        if let Some(rgb) = self.process.next()?
+            && let Some(time) = self.process.next_time()?
+        {
+            return Ok((time, rgb));
+        }
+        self.process.finish()?;
+        Err(Error::Damaged(
+            "not all of its frames can be decoded".into(),
+        ))
     }
 }
 
@@ -198,10 +197,7 @@ impl Iterator for Frames<'_> {
     type Item = Result<Frame>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let advanced = self.advance();
-        if advanced.is_err() {
-            self.passes = Vec::new().into_iter();
-        }
-        advanced.transpose()
+        let index = *self.wanted.front()?;
+        Some(self.frame(index).inspect_err(|_| self.wanted.clear()))
     }
 }

@@ -3,7 +3,7 @@
 use std::{
     fmt,
     fs::{self, File},
-    io::{self, Read, Seek, SeekFrom, Write},
+    io::{self, Seek, Write},
     path::{Path, PathBuf},
     sync::Arc,
     time::SystemTime,
@@ -61,17 +61,6 @@ impl Input {
         let mut file = self.0.try_clone().map_err(Error::Read)?;
         file.rewind().map_err(Error::Read)?;
         Ok(file)
-    }
-
-    /// Its last bytes, up to `len` of them.
-    pub fn tail(&self, len: u64) -> Result<Vec<u8>> {
-        let (mut file, mut bytes) = (&self.0, Vec::new());
-        let mut read = || {
-            file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(len)))?;
-            file.take(len).read_to_end(&mut bytes)
-        };
-        read().map_err(Error::Read)?;
-        Ok(bytes)
     }
 }
 

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod command;
+mod ending;
 mod error;
 mod frames;
 mod input;
@@ -8,7 +9,7 @@ mod input;
 mod linux;
 mod log;
 mod options;
-mod passes;
+mod pass;
 mod probe;
 mod process;
 mod report;

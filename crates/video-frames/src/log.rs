@@ -20,9 +20,10 @@ enum Sign {
     NoIndex,
 }
 
-const SIGNS: [(&str, Sign); 12] = [
+const SIGNS: [(&str, Sign); 13] = [
     ("Unrecognized option", Sign::OldProgram),
     ("Format not on whitelist", Sign::OtherFormat),
+    ("Not detecting m3u8", Sign::OtherFormat),
     ("exceeds specified max pixel count", Sign::TooManyPixels),
     ("Invalid too big or non positive size", Sign::SizeChanges),
     ("no decoder found", Sign::NoDecoder),
@@ -46,10 +47,15 @@ pub(crate) struct Log {
 
 impl Log {
     /// Reads to the end, however much there is, so that the program never waits to write.
-    pub fn read(stderr: impl Read) -> Self {
+    /// `on_time` gets the time of each frame that `ffmpeg` announces.
+    pub fn read(stderr: impl Read, mut on_time: impl FnMut(i64)) -> Self {
         let (mut stderr, mut log, mut line) = (BufReader::new(stderr), Self::default(), Vec::new());
         while let Ok(1..) = stderr.by_ref().take(MAX_LINE).read_until(b'\n', &mut line) {
-            log.note(String::from_utf8_lossy(&line).trim());
+            let text = String::from_utf8_lossy(&line);
+            match frame_time(&text) {
+                Some(time) => on_time(time),
+                None => log.note(text.trim()),
+            }
             line.clear();
         }
         log
@@ -99,4 +105,10 @@ impl Log {
             error => Error::Damaged(error.unwrap_or(otherwise).replace("file:/dev/stdin: ", "")),
         }
     }
+}
+
+/// From `frame:0 pts:512 pts_time:0.03`, which may follow the start of another thread's message.
+fn frame_time(line: &str) -> Option<i64> {
+    let (before, _) = line.split_once(" pts_time:")?;
+    before.rsplit_once(" pts:")?.1.trim().parse().ok()
 }

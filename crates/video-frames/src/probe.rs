@@ -1,7 +1,7 @@
 //! Everything about a video but its pixels, from one run of `ffprobe` over its packets.
 
 use crate::{
-    Error, Limits, Options, command,
+    Error, Limits, Options, command, ending,
     error::Result,
     input::Input,
     process::Process,
@@ -47,19 +47,8 @@ pub(crate) fn probe(input: &Input, options: &Options) -> Result<Stream> {
     })?;
     let report = process.next()?.transpose()?.unwrap_or_default();
     process.finish()?;
-    if report.format == "gif" {
-        check_trailer(input)?;
-    }
+    ending::check(&report.format, input.rewound()?)?;
     Stream::best(report, &limits)
-}
-
-/// FFmpeg passes over the incomplete last frame of a GIF without a word.
-fn check_trailer(input: &Input) -> Result<()> {
-    // Some writers put a little padding after it.
-    match input.tail(1024)?.iter().rfind(|&&byte| byte > b' ') {
-        Some(b';') => Ok(()),
-        _ => Err(Error::Damaged("the GIF has no trailer".into())),
-    }
 }
 
 impl Stream {
@@ -129,35 +118,14 @@ impl Stream {
                 .ok_or_else(|| unknown("rate"))?;
             stream.duration = stream.times.len() as f64 * f64::from(seconds) / f64::from(frames);
         }
-        if format == "avi" {
-            stream.check_declared_end(fields.get("nb_frames"), end)?;
-        }
-        // A recording may start with frames that depend on earlier ones. The first whole frame
-        // stands for them, as in torchcodec.
-        if let Some(key) = packets.first_key.filter(|_| stream.is_timed) {
-            stream
-                .times
-                .iter_mut()
-                .for_each(|time| *time = key.max(*time));
-        }
         Ok(stream)
     }
 
-    /// An AVI that is cut between two packets draws no message, but its header has its length in
-    /// ticks. The last frame may be followed by empty ticks, as others are.
-    fn check_declared_end(&self, declared: Option<i64>, end: i64) -> Result<()> {
-        let gaps = self
-            .times
-            .windows(2)
-            .map(|pair| pair[1].saturating_sub(pair[0]));
-        let slack = gaps.max().unwrap_or(0).saturating_mul(2);
-        match declared.filter(|&declared| declared.saturating_sub(end) > slack) {
-            Some(declared) => Err(Error::Damaged(format!(
-                "it ends after {:.2} of the {:.2} seconds in its header",
-                self.seconds(end),
-                self.seconds(declared)
-            ))),
-            None => Ok(()),
+    /// The time that a frame has once it is decoded.
+    pub fn time(&self, index: usize) -> i64 {
+        match self.is_timed {
+            true => self.times[index],
+            false => index as i64,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::{
     io,
     path::PathBuf,
-    process::{Child, ChildStdout, Command, ExitStatus, Stdio},
+    process::{Child, ChildStderr, ChildStdout, Command, ExitStatus, Stdio},
     sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender},
     thread,
     time::{Duration, Instant},
@@ -17,6 +17,7 @@ pub(crate) struct Process<T> {
     program: PathBuf,
     running: Running,
     items: Receiver<T>,
+    times: Receiver<i64>,
     log: Receiver<Log>,
     limits: Limits,
     /// Only waiting counts, so a slow caller does not use it up.
@@ -33,7 +34,11 @@ impl<T: Send + 'static> Process<T> {
     ) -> Result<Self> {
         let program = PathBuf::from(command.get_program());
         let ((item_sender, items), (log_sender, log)) = (mpsc::sync_channel(0), mpsc::channel());
-        let started = spawn(command, log_sender).and_then(|mut running| {
+        let (time_sender, times) = mpsc::channel();
+        // Sending fails only once nobody is listening.
+        let listen =
+            move |stderr| _ = log_sender.send(Log::read(stderr, |it| _ = time_sender.send(it)));
+        let started = spawn(command, listen).and_then(|mut running| {
             let stdout = running.child.stdout.take().expect("it is piped");
             thread::Builder::new().spawn(move || read(stdout, item_sender))?;
             Ok(running)
@@ -43,6 +48,7 @@ impl<T: Send + 'static> Process<T> {
                 program,
                 running,
                 items,
+                times,
                 log,
                 limits: *limits,
                 time_left,
@@ -57,6 +63,11 @@ impl<T: Send + 'static> Process<T> {
     /// The next item, or none at the end of the output.
     pub fn next(&mut self) -> Result<Option<T>> {
         wait(&self.items, &mut self.time_left, &self.limits)
+    }
+
+    /// The time of the next frame, which `ffmpeg` announces before it writes that.
+    pub fn next_time(&mut self) -> Result<Option<i64>> {
+        wait(&self.times, &mut self.time_left, &self.limits)
     }
 
     /// Waits for the program to end, and tells what it found wrong.
@@ -129,7 +140,10 @@ impl Drop for Running {
 
 /// Starts the program from the thread that reads its messages. Linux ties a child to the thread
 /// that started it, and this one lasts until the child is reaped.
-fn spawn(mut command: Command, log: mpsc::Sender<Log>) -> io::Result<Running> {
+fn spawn(
+    mut command: Command,
+    listen: impl FnOnce(ChildStderr) + Send + 'static,
+) -> io::Result<Running> {
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     #[cfg(target_os = "linux")]
     crate::linux::die_with_parent(&mut command);
@@ -138,9 +152,10 @@ fn spawn(mut command: Command, log: mpsc::Sender<Log>) -> io::Result<Running> {
         let (_tie, reaped) = mpsc::channel();
         let mut running = command.spawn().map(|child| Running { child, _tie });
         let stderr = running.as_mut().ok().and_then(|it| it.child.stderr.take());
-        // These fail only once nobody is listening.
         let _ = sender.send(running);
-        let _ = stderr.map(|stderr| log.send(Log::read(stderr)));
+        if let Some(stderr) = stderr {
+            listen(stderr);
+        }
         let _ = reaped.recv();
     })?;
     started.recv().map_err(io::Error::other)?

@@ -10,7 +10,7 @@ use crate::{Limits, error::Result};
 
 /// The value of `-show_entries`. It has no tag, so none of the file's own text is printed.
 pub(crate) const ENTRIES: &str = "packet=stream_index,pts,dts,duration,flags\
-    :stream=index,width,height,time_base,avg_frame_rate,bit_rate,nb_frames\
+    :stream=index,width,height,time_base,avg_frame_rate,bit_rate\
     :stream_disposition=default:stream_side_data=rotation,crop_top:format=format_name";
 
 #[derive(Debug, Default)]
@@ -28,8 +28,6 @@ pub(crate) struct Packets {
     pub key_times: Vec<i64>,
     /// Guesses for those that have no time at all, and are not in `times`.
     pub guessed_times: Vec<i64>,
-    /// The time of the first key frame, even if that is not shown.
-    pub first_key: Option<i64>,
     /// The latest time at which one stops being shown.
     pub end: Option<i64>,
     /// Whether any has only a time at which to decode it.
@@ -83,21 +81,21 @@ impl Report {
     fn add_packet(&mut self, line: &str) {
         let number = |key| value(line, key)?.parse::<i64>().ok();
         let flags = value(line, "flags").unwrap_or_default();
+        if flags.contains('D') {
+            return;
+        }
         let stream = number("stream_index").unwrap_or(0) as u32;
         let packets = self.packets.entry(stream).or_default();
         let given = number("pts").or(number("dts"));
         let time = given.or(packets.end).unwrap_or(0);
-        let key = flags.contains('K').then_some(time);
-        packets.first_key = packets.first_key.or(key);
-        if flags.contains('D') {
-            return;
-        }
         let end = time.saturating_add(number("duration").unwrap_or(0));
         match given {
             Some(_) => packets.times.push(time),
             None => packets.guessed_times.push(time),
         }
-        packets.key_times.extend(key);
+        packets
+            .key_times
+            .extend(flags.contains('K').then_some(time));
         packets.end = packets.end.max(Some(end));
         packets.lacks_pts |= given != number("pts");
     }

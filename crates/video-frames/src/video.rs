@@ -64,13 +64,8 @@ impl Video {
         match wanted.last() {
             Some(&index) if index >= count => Err(Error::NoSuchFrame { index, count }),
             _ if self.source.stamp()? != self.stamp => Err(Error::Changed),
-            _ => Ok(Frames::new(self, self.source.open()?, &wanted)),
+            _ => Ok(Frames::new(self, self.source.open()?, wanted)),
         }
-    }
-
-    /// Whether two frames have one time, so that the first is taken for both.
-    pub(crate) fn shows_the_same(&self, a: usize, b: usize) -> bool {
-        self.stream.is_timed && self.stream.times[a] == self.stream.times[b]
     }
 
     fn upright(&self) -> [u32; 2] {

@@ -73,18 +73,23 @@ fn frames_are_those_of_a_plain_decoding_where_seeking_or_times_mislead() {
     for (name, indices) in [
         ("reordered.avi", [0, 7, 14]),
         ("stream.ts", [0, 7, 14]),
+        ("joined.avi", [2, 10, 17]),
         ("refresh.mp4", [1, 95, 152]),
     ] {
-        let [a, b, c] = indices;
         let plain = Command::new("ffmpeg")
             .arg("-i")
             .arg(clip(name))
-            .args(["-vf", &format!("select='eq(n,{a})+eq(n,{b})+eq(n,{c})'")])
             .args("-fps_mode passthrough -pix_fmt rgb24 -f rawvideo -".split(' '))
-            .output();
+            .output()
+            .unwrap();
         let found = frames(&open(clip(name)).unwrap(), indices).unwrap();
-        let found = Vec::from_iter(found.into_iter().map(|frame| frame.rgb)).concat();
-        assert!(found == plain.unwrap().stdout, "{name}");
+        assert_eq!(Vec::from_iter(found.iter().map(|it| it.index)), indices);
+        for Frame { index, rgb, .. } in found {
+            assert!(
+                rgb == plain.stdout[index * rgb.len()..][..rgb.len()],
+                "{index} of {name}"
+            );
+        }
     }
 }
 
@@ -115,13 +120,21 @@ fn a_file_that_is_cut_anywhere_is_refused_from_its_packets() {
 }
 
 #[test]
-fn an_avi_that_is_cut_between_packets_is_refused() {
-    let bytes = fs::read(clip("reordered.avi")).unwrap();
-    let starts = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(b"00dc"));
-    let cut = starts.clone().nth(6).unwrap();
-    assert!(
-        matches!(open(bytes[..cut].to_vec()), Err(Error::Damaged(why)) if why.contains("header"))
-    );
+fn a_file_that_is_cut_between_two_packets_is_refused() {
+    for name in ["plain.mp4", "reordered.avi"] {
+        let listed = Command::new("ffprobe")
+            .args("-show_entries packet=pos,size -of csv=p=0".split(' '))
+            .arg(clip(name))
+            .output();
+        let listed = String::from_utf8(listed.unwrap().stdout).unwrap();
+        let numbers = listed.lines().nth(6).unwrap().split(',');
+        let end = numbers.map(|number| number.parse::<usize>().unwrap()).sum();
+        let refusal = open(fs::read(clip(name)).unwrap()[..end].to_vec());
+        assert!(
+            matches!(refusal, Err(Error::Damaged(why)) if why.contains("bytes")),
+            "{name}"
+        );
+    }
 }
 
 #[test]

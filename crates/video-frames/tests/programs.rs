@@ -59,7 +59,7 @@ fn a_flood_of_messages_blocks_nothing_and_frames_of_one_time_are_the_same() {
     let flood = "head -c 3000000 /dev/zero >&2";
     let programs = Programs::new(
         &format!("{flood}{REPORT}"),
-        &format!("{flood}; printf abcdefuvwxyz"),
+        &format!("{flood}; frame 5 abcdef; frame 5 ghijkl; frame 15 uvwxyz"),
     );
     let video = programs.open().unwrap();
     assert_eq!(
@@ -80,12 +80,8 @@ fn a_flood_of_messages_blocks_nothing_and_frames_of_one_time_are_the_same() {
 fn a_program_that_hangs_is_ended_at_the_time_limit() {
     for (name, ffprobe, ffmpeg) in [
         ("ffprobe", "exec sleep 600", ""),
-        ("ffmpeg", REPORT, "printf abcdef; exec sleep 600"),
-        (
-            "ffmpeg",
-            REPORT,
-            "printf abcdefuvwxyz; exec sleep 600 >&- 2>&-",
-        ),
+        ("ffmpeg", REPORT, "frame 5 abcdef; exec sleep 600"),
+        ("ffmpeg", REPORT, "frame 5 abcdef; exec sleep 600 >&- 2>&-"),
     ] {
         let mut programs = Programs::new(ffprobe, ffmpeg);
         programs.options.limits.max_decode_seconds = 2;
@@ -113,10 +109,10 @@ fn endless_output_is_ended_by_a_limit_or_by_dropping_the_frames() {
     ));
     assert!(!programs.is_running("ffprobe"));
 
-    let programs = Programs::new(REPORT, "exec yes");
+    let programs = Programs::new(REPORT, "frame 5 abcdef; exec yes");
     let video = programs.open().unwrap();
     let mut frames = video.frames(0..3).unwrap();
-    assert_eq!(frames.next().unwrap().unwrap().rgb, b"y\ny\ny\n");
+    assert_eq!(frames.next().unwrap().unwrap().rgb, b"abcdef");
     assert!(programs.is_running("ffmpeg"));
     drop(frames);
     assert!(!programs.is_running("ffmpeg"));
@@ -125,7 +121,10 @@ fn endless_output_is_ended_by_a_limit_or_by_dropping_the_frames() {
 #[test]
 fn each_way_of_failing_has_its_error() {
     let failure = |ffmpeg| Programs::new(REPORT, ffmpeg).frames().unwrap_err();
-    assert!(matches!(failure("printf abcdefuvw"), Error::Damaged(_)));
+    assert!(matches!(
+        failure("frame 5 abcdef; frame 15 uvw"),
+        Error::Damaged(_)
+    ));
     assert!(matches!(failure("kill -SEGV $$"), Error::Damaged(_)));
     assert!(matches!(failure("kill -KILL $$"), Error::Program { .. }));
     assert!(matches!(
@@ -161,4 +160,13 @@ fn what_needs_no_program_is_refused_without_one() {
             Err(Error::Read(_))
         ));
     }
+}
+
+#[test]
+fn a_packet_without_a_picture_gets_the_next_one() {
+    let frames = Programs::new(REPORT, "frame 15 uvwxyz").frames().unwrap();
+    assert_eq!(
+        Vec::from_iter(frames.iter().map(|it| &it.rgb[..])),
+        [b"uvwxyz"; 3]
+    );
 }

@@ -38,7 +38,7 @@ class ImageError(RequestError):
 
 
 class VideoError(RequestError):
-    """A video cannot be read, is damaged, or is too large. Without FFmpeg its `kind` is `system`."""
+    """A video cannot be read, is damaged, or is too large."""
 
     kind = "media"
 

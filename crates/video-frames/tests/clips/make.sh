@@ -33,6 +33,12 @@ wide=(-f lavfi -i "color=size=16x16:rate=30:duration=6,geq=16+N:128:128,scale=19
 run "${wide[@]}" -x264-params open-gop=1:scenecut=0 long.mp4
 run "${wide[@]}" -x264-params intra-refresh=1:scenecut=0:bframes=0 refresh.mp4
 
+# FFmpeg builds its filters anew where the two halves meet.
+pattern first.h264 64x48 0.3
+pattern second.h264 64x48 0.3 -pix_fmt yuv444p
+run -r 30 -i "concat:first.h264|second.h264" -c copy joined.avi
+rm first.h264 second.h264
+
 run -f lavfi -i sine=duration=0.2 -b:a 8k sound-only.m4a
 pattern narrow.ts 32x48 0.2 -c:v libx264 -output_ts_offset 0.6
 run -i "concat:stream.ts|narrow.ts" -c copy resized.ts

@@ -26,11 +26,9 @@ const UNSUPPORTED: [&str; 4] = ["audio", "audios", "chosen", "rejected"];
 
 pub(super) fn request<V: Input>(row: V, roles: Roles) -> Result<Request> {
     let row = Field::open(row, At::Root)?;
-    // Even a column that is `null` says that the dataset marks its images or videos.
-    let [has_image_column, has_video_column] = [IMAGES, VIDEOS].map(|names| {
-        matches!(&row.node, Node::Object(entries)
-            if entries.iter().any(|(key, _)| names.contains(&key.as_str())))
-    });
+    // Even an image column that is `null` says that the dataset marks its images.
+    let has_image_column = matches!(&row.node, Node::Object(entries)
+        if entries.iter().any(|(key, _)| IMAGES.contains(&key.as_str())));
     let mut row = row.object()?;
     refuse_unsupported(&mut row)?;
 
@@ -65,15 +63,11 @@ pub(super) fn request<V: Input>(row: V, roles: Roles) -> Result<Request> {
         .one_of(&IMAGES, beside)?
         .map(|(_, column)| Images::of(column));
     let images = Vec::from_iter(images.transpose()?.unwrap_or_default().into_parts());
-    if has_video_column {
-        let videos = row
-            .one_of(&VIDEOS, beside)?
-            .map(|(_, column)| Videos::of(column));
-        let videos = Vec::from_iter(videos.transpose()?.unwrap_or_default().parts());
+    if let Some((_, column)) = row.one_of(&VIDEOS, beside)? {
+        let videos = Vec::from_iter(Videos::of(column)?.parts());
         // LLaVA's video data marks a video as it does an image.
         let is_marked = |message: &Message| message.texts().any(|it| it.contains(markers::VIDEO));
-        let as_image =
-            images.is_empty() && !videos.is_empty() && !request.messages.iter().any(is_marked);
+        let as_image = images.is_empty() && !request.messages.iter().any(is_marked);
         let marker = if as_image {
             markers::IMAGE
         } else {

@@ -53,7 +53,8 @@ pub(super) fn place(
         (_, Kind::Video) => Err(Error::request(
             "videos",
             format!(
-                "has {listed} entries but {markers} video parts or {marker} markers stand for one"
+                "has {listed} entries but {markers} video parts or {marker} markers stand for one; \
+ the frames of one video go in an inner list"
             ),
         )),
     }

@@ -88,7 +88,11 @@ fn a_column_puts_its_videos_where_the_text_marks_them() {
             json!({"videos": ["a", "b"], "images": ["c"]}),
             "a|or|image|b",
         ),
-        ("What is <video> for?", json!({}), "What is <video> for?"),
+        (
+            "What is <video> for?",
+            json!({"video": null, "videos": []}),
+            "What is <video> for?",
+        ),
     ] {
         assert_eq!(parts(row(text, columns)), expected);
     }

@@ -70,8 +70,14 @@ impl Timeline for Glm {
             indices.extend((indices.last() != Some(&index)).then_some(index));
         };
         let count = ((seconds.min(self.max_duration) * fps) as usize).max(1);
-        if seconds <= self.max_duration {
-            (0..count).for_each(|at| add(at as f64 * footage.fps / fps));
+        let frame = |at: usize| at as f64 * footage.fps / fps;
+        if seconds <= self.max_duration && footage.fps < fps / 2.0 {
+            // Steps so short miss no frame, and there may be millions of them.
+            (0..=last.min(frame(count - 1).ceil() as usize)).for_each(|index| add(index as f64));
+        } else if seconds <= self.max_duration {
+            (0..count.min(2 * footage.count + 1))
+                .map(frame)
+                .for_each(add);
         } else if count < footage.count {
             pace::linspace(0.0, seconds, count).for_each(|time| add(time * footage.fps));
         } else {
