@@ -84,7 +84,7 @@ fn a_program_that_hangs_is_ended_at_the_time_limit() {
         ("ffmpeg", REPORT, "frame 5 abcdef; exec sleep 600 >&- 2>&-"),
     ] {
         let mut programs = Programs::new(ffprobe, ffmpeg);
-        programs.options.limits.max_decode_seconds = 2;
+        programs.options.limits.max_decode_seconds = 3;
         assert!(matches!(
             programs.frames(),
             Err(Error::Limit {
