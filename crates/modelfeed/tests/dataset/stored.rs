@@ -1,8 +1,8 @@
 //! The stored format, which every release must go on reading.
 //!
-//! `data/dataset/v1` is `rows.jsonl` beside it, encoded for the `qwen2-vl` fixture with `--labels
-//! --dtype bf16 --skip-bad --shard-bytes 12000`. It is never written again. The ids, grids and
-//! pixels below are what transformers 5.27.1 gave for those rows.
+//! `data/dataset/v1` is `rows.jsonl` beside it, encoded for the `qwen2-vl` fixture with the template
+//! beside it and `--labels --dtype bf16 --skip-bad --shard-bytes 12000`. It is never written again.
+//! The ids, grids and pixels below are what transformers 5.27.1 gave for those rows.
 
 use std::{fs, path::Path};
 
@@ -75,6 +75,10 @@ fn version_1_is_written() {
 fn a_folder_that_another_release_left_unfinished_is_left_alone() {
     let mut scene = Scene::new(include_bytes!("../data/dataset/rows.jsonl"));
     (scene.options.labels, scene.options.dtype) = (true, Some(PixelType::Bf16));
+    scene.write(
+        "model/chat_template.json",
+        include_bytes!("../data/dataset/chat_template.json"),
+    );
     copy(Path::new(V1), &scene.path("out"));
     fs::rename(
         scene.path("out/index.json"),
