@@ -17,7 +17,6 @@ enum Sign {
     SizeChanges,
     NoDecoder,
     Cut,
-    NoIndex,
 }
 
 const SIGNS: [(&str, Sign); 13] = [
@@ -33,7 +32,7 @@ const SIGNS: [(&str, Sign); 13] = [
     ("File ended prematurely", Sign::Cut),
     ("Truncating packet", Sign::Cut),
     ("reached eof, corrupted", Sign::Cut),
-    ("moov atom not found", Sign::NoIndex),
+    ("moov atom not found", Sign::Cut),
 ];
 
 #[derive(Debug, Default)]
@@ -92,7 +91,7 @@ impl Log {
             Sign::TooManyPixels => limits.too_many_pixels(),
             Sign::SizeChanges => Error::SizeChanges,
             Sign::NoDecoder => Error::NoDecoder,
-            Sign::Cut | Sign::NoIndex => Error::Damaged(message.clone()),
+            Sign::Cut => Error::Damaged(message.clone()),
         })
     }
 

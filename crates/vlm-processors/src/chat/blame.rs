@@ -114,8 +114,8 @@ impl View<'_> {
         let places = self.request.item_places().filter(|it| it.2 == kind);
         let places = Vec::from_iter(places.map(|(message, part, _)| (message, part)));
         let found = |prompt: Prompt| {
-            let all = self.processor.model.placeholders(&prompt);
-            all.iter().filter(|it| it.1 == kind).count()
+            let all = self.processor.model.placeholders(&prompt, true);
+            kind.count_in(&all)
         };
         let is_missing = |item: usize| {
             let without_later = |(index, message): (usize, &Message)| {

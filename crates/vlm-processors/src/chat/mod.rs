@@ -67,12 +67,11 @@ impl<'a> Chat<'a> {
         let (view, prompt, coverage) = rendered.map_err(|error| given.blame(error))?;
         let mut notices = coverage.into_notices(request)?;
         notices.extend(request.detail_notices());
-        let mut placeholders = processor.model.placeholders(&prompt);
         // In a chat without videos, a video token that the caller allows is one like any other.
         let has_videos = request.count(Kind::Video) > 0;
-        placeholders.retain(|it| has_videos || it.1 != Kind::Video);
+        let placeholders = processor.model.placeholders(&prompt, has_videos);
         for kind in Kind::ALL {
-            let found = placeholders.iter().filter(|it| it.1 == kind).count();
+            let found = kind.count_in(&placeholders);
             if found < request.count(kind) {
                 return Err(view.blame_missing(kind, found));
             }

@@ -1,5 +1,7 @@
 //! What is true of a family whatever its config says.
 
+use std::ops::Range;
+
 use pixel_ops::Profile;
 
 use super::{VideoSpec, Vision};
@@ -46,6 +48,11 @@ impl Kind {
             Self::Image => 1,
             Self::Video => 2,
         }
+    }
+
+    /// How many of a prompt's placeholders are of this kind.
+    pub fn count_in(self, placeholders: &[(Range<usize>, Self)]) -> usize {
+        placeholders.iter().filter(|it| it.1 == self).count()
     }
 
     pub fn name(self) -> &'static str {

@@ -9,6 +9,7 @@ use crate::recipe::Recipe;
 pub(super) struct DeepPatches {
     /// One frame as patches.
     view: View,
+    bytes: Levels<u8>,
     patch: u32,
     depth: usize,
     waiting: Vec<Vec<u8>>,
@@ -35,6 +36,7 @@ impl DeepPatches {
         };
         Some(Self {
             view: View { layout, ..*view },
+            bytes: bytes(),
             patch,
             depth: recipe.depth(),
             waiting: Vec::new(),
@@ -56,7 +58,7 @@ impl DeepPatches {
             self.waiting.push(pixel_ops::zeroed(self.view.len()?)?);
         }
         let out = (&self.view, self.waiting[slot].as_mut_slice().into());
-        resampler.write_blanks(frame, &bytes(), [out])?;
+        resampler.write_blanks(frame, &self.bytes, [out])?;
         self.added += 1;
         if slot + 1 < self.depth && self.added < self.count {
             return Ok(());

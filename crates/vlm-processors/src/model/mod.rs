@@ -148,9 +148,10 @@ impl Model {
     }
 
     /// The placeholders of a prompt in order, without those that a user typed.
-    pub fn placeholders(&self, prompt: &Prompt) -> Vec<(Range<usize>, Kind)> {
+    pub fn placeholders(&self, prompt: &Prompt, with_videos: bool) -> Vec<(Range<usize>, Kind)> {
         let mut found = Vec::new();
-        for modality in &self.modalities {
+        let is_sought = |it: &&Arc<Modality>| with_videos || it.kind != Kind::Video;
+        for modality in self.modalities.iter().filter(is_sought) {
             let token = modality.placeholder.as_str();
             let starts = prompt.text().match_indices(token).map(|(at, _)| at);
             let written = starts.filter(|&at| prompt.has_token_at(token, at));

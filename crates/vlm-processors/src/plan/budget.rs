@@ -72,21 +72,20 @@ impl Draft {
             }
             aim = aim.saturating_sub(self.len() - budget);
         }
-        let mut images = 0..;
         for (item, ladder) in self.items.iter().zip(&ladders) {
             let both = [&ladder[ladder.len() - 1], item];
-            let [from, to] = both.map(|it| it.tokens);
-            let notice = match item.frames() {
-                None => Notice::ShrankImage {
-                    image: images.next().unwrap_or_default(),
+            let ([from, to], place) = (both.map(|it| it.tokens), item.subject.place);
+            let notice = match item.modality.kind {
+                Kind::Image => Notice::ShrankImage {
+                    image: place,
                     from,
                     to,
                 },
-                Some((clip, _)) => Notice::ShrankVideo {
-                    video: clip.number,
+                Kind::Video => Notice::ShrankVideo {
+                    video: place,
                     tokens: [from, to],
                     sizes: both.map(|it| it.recipe.main().view.resized),
-                    frames: both.map(|it| it.frames().map_or(1, |(_, take)| take.len())),
+                    frames: both.map(|it| it.take().len()),
                 },
             };
             self.notices.extend((to < from).then_some(notice));
@@ -149,11 +148,7 @@ fn drop_turns(
             .iter()
             .filter(move |&&(owner, _)| owner >= cut || stays(&messages[owner]))
     };
-    let kept_count = |cut, kind| {
-        kept_sources(cut)
-            .filter(move |(_, it)| it.kind() == kind)
-            .count()
-    };
+    let kept_of = |cut, kind| kept_sources(cut).filter(move |(_, it)| it.kind() == kind);
     let draft = |cut, labels| {
         let shorter = Request {
             messages: kept(cut).map(|index| messages[index].clone()).collect(),
@@ -176,15 +171,7 @@ fn drop_turns(
         .windows(2)
         .filter(|pair| pair[0].1.role != "user" && pair[1].1.role == "user");
     let cuts: Vec<_> = starts
-        .map(|pair| {
-            (
-                pair[1].0,
-                kept_sources(pair[1].0)
-                    .filter(|(_, it)| it.kind() == Kind::Image)
-                    .take(2)
-                    .count(),
-            )
-        })
+        .map(|pair| (pair[1].0, kept_of(pair[1].0, Kind::Image).take(2).count()))
         .collect();
     // A later cut gives a shorter row, except that OneVision gives an image more tokens once it is
     // alone. So the search is by halves, within runs of cuts that leave several, one or no image.
@@ -201,7 +188,7 @@ fn drop_turns(
         *message = original[*message];
     }
     let dropped = (0..cut).filter(|&index| !stays(&messages[index])).collect();
-    let [images, videos] = Kind::ALL.map(|kind| request.count(kind) - kept_count(cut, kind));
+    let [images, videos] = Kind::ALL.map(|kind| request.count(kind) - kept_of(cut, kind).count());
     let notices = [Notice::DroppedTurns {
         messages: dropped,
         images,

@@ -134,7 +134,7 @@ fn in_order(placeholders: &[(Range<usize>, Kind)], mut items: Vec<Item>) -> Resu
     let mut of_kinds = Vec::new();
     for kind in Kind::ALL {
         let own = Vec::from_iter(items.extract_if(.., |item| item.modality.kind == kind));
-        match placeholders.iter().filter(|it| it.1 == kind).count() {
+        match kind.count_in(placeholders) {
             found if found == own.len() => of_kinds.push(own.into_iter()),
             found => return Err(Error::placeholders(kind, found, own.len())),
         }

@@ -235,12 +235,9 @@ impl Item {
         Ok(item)
     }
 
-    /// Its video and the frames that are taken of it, unless it is an image.
-    pub(crate) fn frames(&self) -> Option<(&Clip, &Take)> {
-        match &self.source {
-            Opened::Image(_) => None,
-            Opened::Video(clip) => Some((clip, self.recipe.take.as_ref()?)),
-        }
+    /// The frames that are taken of it, if it is known to be a video.
+    pub(super) fn take(&self) -> &Take {
+        self.recipe.take.as_ref().expect("a video has frames")
     }
 
     /// Hands `use_image` the image, or each chosen frame in turn.
@@ -255,10 +252,7 @@ impl Item {
                 let used = picture.read(options).and_then(|it| use_image(&it));
                 used.map_err(|cause| picture.refuse(cause))
             }
-            Opened::Video(clip) => {
-                let take = self.recipe.take.as_ref().expect("a video has frames");
-                clip.for_each_frame(take, options, threads, use_image)
-            }
+            Opened::Video(clip) => clip.for_each_frame(self.take(), options, threads, use_image),
         }
     }
 

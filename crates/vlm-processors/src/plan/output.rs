@@ -182,9 +182,7 @@ fn tables(items: &[&Item]) -> Vec<Table> {
             items.iter().map(|it| (&it.subject, &it.recipe)),
         )),
         Some(motion) => {
-            let videos = items
-                .iter()
-                .filter_map(|it| Some((it.frames()?.1, &it.recipe)));
+            let videos = items.iter().map(|it| (it.take(), &it.recipe));
             motion.timeline.tables(&Vec::from_iter(videos))
         }
     }

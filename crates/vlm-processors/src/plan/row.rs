@@ -149,13 +149,12 @@ impl Row {
                 problem: "need a chat, not a finished prompt".into(),
             });
         }
+        // A placeholder that is no token is ordinary text, unless videos are given.
+        let with_videos = !videos.0.is_empty() || model.plain_placeholder().is_none();
         let script = |text: &&str| {
             let prompt = Prompt::trusted(*text);
-            let mut placeholders = model.placeholders(&prompt);
-            if videos.0.is_empty() && model.plain_placeholder().is_some() {
-                placeholders.retain(|it| it.1 != Kind::Video);
-            }
-            let count = |kind| placeholders.iter().filter(|it| it.1 == kind).count();
+            let placeholders = model.placeholders(&prompt, with_videos);
+            let count = |kind: Kind| kind.count_in(&placeholders);
             options.limits.check_request(count, text.len())?;
             Ok(Script {
                 prompt,
@@ -168,8 +167,10 @@ impl Row {
         let images = groups.iter().flatten().cloned().map(Part::Image);
         let parts = Vec::from_iter(images.chain(videos.parts()));
         for kind in Kind::ALL {
-            let placeholders = scripts.iter().flat_map(|it| &it.placeholders);
-            let found = placeholders.filter(|it| it.1 == kind).count();
+            let found = scripts
+                .iter()
+                .map(|it| kind.count_in(&it.placeholders))
+                .sum();
             let given = parts.iter().filter(|it| it.kind() == Some(kind)).count();
             if given > 0 && model.modality(kind).is_none() {
                 return Err(model.not_taken(kind, format!("{}s[0]", kind.name())));

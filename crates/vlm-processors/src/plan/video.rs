@@ -5,7 +5,6 @@ use std::ops::Range;
 use pixel_ops::Size;
 
 use super::item::Item;
-use crate::recipe::Take;
 
 /// What will become of one video.
 #[derive(Clone, Debug)]
@@ -24,19 +23,24 @@ impl PlannedVideo {
 
     /// The number of frames in the whole video.
     pub fn frame_count(&self) -> usize {
-        self.take().footage.count
+        self.0.take().footage.count
     }
 
     /// The average frame rate of the whole video.
     pub fn fps(&self) -> f64 {
-        self.take().footage.fps
+        self.0.take().footage.fps
     }
 
     /// The number in the whole video of each frame that the model gets, and its time in seconds.
     ///
     /// The time is the number over [`Self::fps`], which is what the model is told.
     pub fn frames(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.take().indices.iter().copied().zip(self.take().times())
+        self.0
+            .take()
+            .indices
+            .iter()
+            .copied()
+            .zip(self.0.take().times())
     }
 
     /// The size that each frame is resized to.
@@ -62,9 +66,5 @@ impl PlannedVideo {
     /// The bytes that its frames take up in their tensor, without padding.
     pub fn pixel_bytes(&self) -> u64 {
         self.0.bytes
-    }
-
-    fn take(&self) -> &Take {
-        self.0.recipe.take.as_ref().expect("a video has frames")
     }
 }
