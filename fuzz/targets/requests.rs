@@ -47,7 +47,7 @@ fn with_options(processor: &Processor, bits: usize) -> Processor {
     options.padding_side = (bits & 4 > 0).then_some(Side::Left);
     if bits & 8 > 0 {
         options.max_tokens = Some(bits % 251);
-        options.overflow = [Overflow::ShrinkImages, Overflow::DropTurns][bits / 16 % 2];
+        options.overflow = [Overflow::ShrinkImages, Overflow::DropTurns, Overflow::DropLastTurns][bits / 16 % 3];
     }
     processor.with_options(options).unwrap()
 }

@@ -18,6 +18,14 @@ pub fn float(number: f64) -> Value {
     }
 }
 
+/// The infinite or NaN float that [`float`] has written, if this is one.
+pub fn non_finite(value: &Value) -> Option<f64> {
+    match decode(value.as_object()?)? {
+        Decoded::Float(number) => Some(number),
+        _ => None,
+    }
+}
+
 /// The integer with these decimal digits and an optional minus, if it fits an `i128`.
 pub fn integer(digits: &str) -> Option<Value> {
     let number: i128 = digits.parse().ok().filter(|_| !digits.starts_with('+'))?;

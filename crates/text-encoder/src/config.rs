@@ -54,6 +54,8 @@ pub(crate) struct Config {
     pub mentioned: Vec<AddedToken>,
     /// `pad_token`, `image_token` and the like.
     pub named: BTreeMap<String, String>,
+    /// The special tokens that the config lists, which play no part.
+    pub listed: Vec<String>,
     pub padding_side: Option<Side>,
     /// The side if neither this config nor `tokenizer.json` gives one.
     pub class_padding_side: Side,
@@ -90,11 +92,11 @@ impl Config {
             file.rest.entry(name).or_insert(token.into());
         }
 
-        let named = named_tokens(&file.rest);
+        let (named, listed) = (named_tokens(&file.rest), listed.unwrap_or_default());
         let special: Vec<_> = named
             .iter()
             .map(|(_, token)| token.clone())
-            .chain(listed.into_iter().flatten())
+            .chain(listed.iter().cloned())
             .collect();
         let numbered = by_id.into_values().map(|content| {
             let mut token = AddedToken::special(content);
@@ -112,6 +114,7 @@ impl Config {
                 .into_iter()
                 .map(|(name, token)| (name.into(), token.content))
                 .collect(),
+            listed: listed.into_iter().map(|token| token.content).collect(),
             padding_side: file.padding_side,
             class_padding_side: class.padding_side,
             truncation_side: file.truncation_side.unwrap_or(Side::Right),

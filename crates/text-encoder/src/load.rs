@@ -44,6 +44,9 @@ impl Tokenizer {
         let json = folder.text(JSON_FILE)?;
         let mut config = Config::read(folder, json.as_deref())?;
         (config.mentioned).extend(special.iter().copied().map(AddedToken::special));
+        config
+            .listed
+            .extend(special.iter().map(ToString::to_string));
         let parts = if let Some(json) = json {
             let file = TokenizerJson::parse(&json, config.fix_mistral_regex)
                 .map_err(|why| folder.malformed(JSON_FILE, why))?;
@@ -139,6 +142,7 @@ fn assemble(engine: Box<dyn Engine>, added: AddedVocabulary, config: Config) -> 
         post_processor: None,
         frame: Default::default(),
         named: config.named,
+        listed: config.listed,
         padding_side: config.padding_side,
         class_padding_side: config.class_padding_side,
         truncation_side: config.truncation_side,

@@ -23,6 +23,7 @@ pub(crate) struct Parts {
     /// The ids that the post-processor puts before and after a single text.
     pub frame: [Vec<u32>; 2],
     pub named: BTreeMap<String, String>,
+    pub listed: Vec<String>,
     pub padding_side: Option<Side>,
     pub class_padding_side: Side,
     pub truncation_side: Side,
@@ -91,6 +92,12 @@ impl Tokenizer {
     pub fn named_tokens(&self) -> impl Iterator<Item = (&str, &str)> {
         let named = self.0.named.iter();
         named.map(|(name, token)| (name.as_str(), token.as_str()))
+    }
+
+    /// transformers' `extra_special_tokens`.
+    #[doc(hidden)]
+    pub fn listed_tokens(&self) -> &[String] {
+        &self.0.listed
     }
 
     /// The id of the token that plays a part.

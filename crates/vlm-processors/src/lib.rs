@@ -10,6 +10,8 @@ pub mod grounding;
 #[cfg(feature = "processor")]
 mod chat;
 #[cfg(feature = "processor")]
+mod collate;
+#[cfg(feature = "processor")]
 mod error;
 #[cfg(feature = "processor")]
 mod family;
@@ -44,8 +46,8 @@ pub use {
         error::{Error, ImageError, VideoError},
         limits::Limits,
         notice::Notice,
-        options::{Options, Overflow, PixelRange, PixelType, Sampling},
-        plan::{Output, Plan, PlannedImage, PlannedVideo, Row},
+        options::{LabelTurns, Options, Overflow, PixelRange, PixelType, Sampling},
+        plan::{Output, Packing, Plan, PlannedImage, PlannedVideo, Row},
         processor::Processor,
         request::{
             ImagePart, ImageSource, LocalMedia, Media, MediaSource, Message, Part, Request,

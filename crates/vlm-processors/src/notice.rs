@@ -91,6 +91,17 @@ pub enum Notice {
         /// The setting, such as `fps` for frames that have been chosen already.
         name: &'static str,
     },
+    /// The latest exchanges were removed to fit the budget.
+    #[non_exhaustive]
+    DroppedLastTurns {
+        /// The messages removed.
+        messages: Vec<usize>,
+        /// The number of images that went with them.
+        images: usize,
+    },
+    /// Every image and video went with the oldest exchanges, so the questions that stay may be
+    /// about something that the model does not see.
+    NoMediaLeft,
 }
 
 impl Notice {
@@ -105,6 +116,8 @@ impl Notice {
             | Self::PartsPrinted { message }
             | Self::DetailIgnored { message } => Some(message),
             Self::DroppedTurns { .. }
+            | Self::DroppedLastTurns { .. }
+            | Self::NoMediaLeft
             | Self::ShrankImage { .. }
             | Self::ShrankVideo { .. }
             | Self::DroppedVideos { .. }
@@ -118,13 +131,22 @@ impl Notice {
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::DroppedTurns { messages, images } => {
+            Self::DroppedTurns { messages, images }
+            | Self::DroppedLastTurns { messages, images } => {
+                let which = match self {
+                    Self::DroppedTurns { .. } => "oldest",
+                    _ => "last",
+                };
                 write!(
                     f,
-                    "dropped the oldest {} messages and their {images} images to fit the budget",
+                    "dropped the {which} {} messages and their {images} images to fit the budget",
                     messages.len()
                 )
             }
+            Self::NoMediaLeft => write!(
+                f,
+                "no image or video is left for the questions that stay; the overflow drop-last-turns keeps the oldest exchanges instead"
+            ),
             Self::ShrankImage { image, from, to } => {
                 write!(
                     f,

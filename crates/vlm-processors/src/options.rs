@@ -51,6 +51,20 @@ pub enum Overflow {
     ShrinkImages,
     /// Its oldest exchanges go, with their images and videos. System messages and the last exchange stay.
     DropTurns,
+    /// Its latest exchanges go, with their images and videos. The first exchange stays.
+    DropLastTurns,
+}
+
+/// Which of the assistant's turns [`Options::labels`] covers, unless they opt out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum LabelTurns {
+    /// Every one.
+    #[default]
+    All,
+    /// The last one alone.
+    Last,
 }
 
 /// Bounds on the area at which Qwen2-VL and later, or PaddleOCR-VL, sees a picture.
@@ -185,6 +199,9 @@ pub struct Options {
     pub overflow: Overflow,
     /// Adds `labels`: -100 except for the assistant's words and the token that ends each turn.
     pub labels: bool,
+    /// The turns that get them. One whose `weight` in [`Message::fields`](crate::Message::fields)
+    /// is 0 never does.
+    pub label_turns: LabelTurns,
     /// Adds `position_ids`, and `rope_deltas` for a model that numbers its tokens on three axes.
     pub positions: bool,
     /// The most threads that one call uses. By default one for each core.
@@ -242,6 +259,7 @@ impl Options {
             max_tokens,
             overflow,
             labels,
+            label_turns,
             positions,
             threads: _,
             limits: _,
@@ -251,6 +269,8 @@ impl Options {
             Specials::All => Some("all".into()),
             Specials::Only(tokens) => Some(Vec::from_iter(tokens).join(",")),
         };
+        // A stored dataset that does not name an option has its default.
+        let label_turns = Some(label_turns).filter(|&turns| turns != LabelTurns::All);
         let settings = [
             ("dtype", text(dtype)),
             ("resampler", text(resampler)),
@@ -267,6 +287,7 @@ impl Options {
             ("max_tokens", text(max_tokens)),
             ("overflow", text(Some(overflow))),
             ("labels", text(Some(labels))),
+            ("label_turns", text(label_turns)),
             ("positions", text(Some(positions))),
         ];
         (settings.into_iter()).filter_map(|(name, value)| Some((name, value?)))

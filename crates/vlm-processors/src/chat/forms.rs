@@ -111,7 +111,7 @@ impl View<'_> {
 
     /// All that a probe depends on, for a chat of nothing but roles, parts and variables.
     fn shape(&self) -> Option<String> {
-        let (request, labels) = (self.request, self.processor.options().labels);
+        let request = self.request;
         let variables = &request.chat_template_kwargs;
         if request.tools.is_some() || variables.contains_key("documents") {
             return None;
@@ -120,7 +120,7 @@ impl View<'_> {
         for (name, value) in variables {
             write!(shape, "{name:?}{value}").ok()?;
         }
-        for (message, &form) in request.messages.iter().zip(&self.forms) {
+        for (index, (message, &form)) in request.messages.iter().zip(&self.forms).enumerate() {
             if !message.fields.is_empty() || message.role.contains('\0') {
                 return None;
             }
@@ -134,7 +134,7 @@ impl View<'_> {
             for (part, text) in message
                 .texts()
                 .enumerate()
-                .filter(|_| labels && message.is_assistant())
+                .filter(|_| self.is_learnt(index))
             {
                 for (thought, tag) in thoughts(text) {
                     write!(shape, "{part}{}{tag}", thought.trim().is_empty()).ok()?;

@@ -96,9 +96,11 @@ impl View<'_> {
         fill: bool,
         replace: Replace,
     ) -> Variables {
-        let labels = self.processor.options().labels;
         let message = |(index, own): (usize, &Message)| match range.contains(&index) {
-            true => self.message(index, &replaced(index, own, fill, labels, replace)),
+            true => self.message(
+                index,
+                &replaced(index, own, fill, self.is_learnt(index), replace),
+            ),
             false => self.message(index, own),
         };
         let messages = self.request.messages.iter().enumerate().map(message);
@@ -118,10 +120,16 @@ impl View<'_> {
     }
 }
 
-/// A message with other texts, other names for its calls, and with `labels` other reasoning.
-fn replaced(message: usize, own: &Message, fill: bool, labels: bool, replace: Replace) -> Message {
+/// A message with other texts, other names for its calls, and if it `is_learnt` other reasoning.
+fn replaced(
+    message: usize,
+    own: &Message,
+    fill: bool,
+    is_learnt: bool,
+    replace: Replace,
+) -> Message {
     let filler = (own.is_blank() || fill && own.content.is_empty()).then(|| Part::text(""));
-    let (is_learnt, mut number) = (labels && own.is_assistant(), 0);
+    let mut number = 0;
     let part = |(part, content): (usize, &Part)| {
         let Part::Text(text) = content else {
             return content.clone();

@@ -4,7 +4,11 @@ use std::ops::Range;
 
 use text_encoder::Prompt;
 
-use super::{Chat, turns::Finder};
+use super::{
+    Chat,
+    coverage::left_out,
+    turns::{Finder, Turn},
+};
 use crate::{
     Message, Notice,
     error::{Error, Result},
@@ -20,10 +24,10 @@ pub(crate) struct Targets {
 impl Chat<'_> {
     pub fn targets(&self) -> Result<Targets> {
         let (view, messages) = (&self.view, &self.view.request.messages);
-        let turns: Vec<_> = (0..messages.len())
-            .filter(|&index| messages[index].is_assistant())
-            .collect();
-        if turns.is_empty() {
+        self.check_learnable()?;
+        let turns = Vec::from_iter((0..messages.len()).filter(|&it| messages[it].is_assistant()));
+        let learnt = turns.iter().filter(|&&it| view.is_learnt(it)).count();
+        if learnt == 0 {
             return Err(Error::NothingToLearn);
         }
         let whole = || view.render(view.variables(view.messages()));
@@ -40,11 +44,12 @@ impl Chat<'_> {
         );
         let unclosed = |&message: &usize| Notice::NoClosingToken { message };
         let mut targets = Targets::default();
-        if marked.is_some() && !finder.has_closer() {
+        if marked.is_some() && !finder.has_closer() && learnt == turns.len() {
             targets.notices.extend(turns.iter().map(unclosed));
         } else {
             let found = finder.find_all()?;
-            for (number, (turn, &message)) in found.iter().zip(&turns).enumerate() {
+            let numbered = found.iter().zip(&turns).enumerate();
+            for (number, (turn, &message)) in numbered.filter(|it| view.is_learnt(*it.1.1)) {
                 let mut notices = Vec::from_iter(turn.closer.is_none().then(|| unclosed(&message)));
                 if marked.is_none() {
                     let next = found
@@ -59,21 +64,26 @@ impl Chat<'_> {
                 targets.notices.extend(notices);
                 targets.ranges.extend(turn.closer.clone());
             }
-            // Markers often take in the line break after a closing token, which no model writes.
-            for range in marked.iter_mut().flatten() {
-                let end = range.start + prompt.text()[range.clone()].trim_end().len();
-                if (targets
-                    .ranges
-                    .binary_search_by_key(&end, |closer| closer.end))
-                .is_ok()
-                {
-                    range.end = end;
-                }
+            if let Some(marked) = &mut marked {
+                marked.retain(|range| view.is_learnt(turns[owner(&found, range)]));
+                trim_after_closers(marked, &targets.ranges, prompt);
             }
         }
         targets.ranges.extend(marked.into_iter().flatten());
         targets.ranges.sort_unstable_by_key(|range| range.start);
         Ok(targets)
+    }
+
+    /// A turn without its calls would teach the model to fall silent where it should call.
+    fn check_learnable(&self) -> Result<()> {
+        let request = self.view.request;
+        request.check_learnable()?;
+        self.notices.iter().try_for_each(|notice| match *notice {
+            Notice::ToolCallsIgnored { message } if self.view.is_learnt(message) => {
+                Err(left_out("tool calls", request, message, None))
+            }
+            _ => Ok(()),
+        })
     }
 
     /// The `{% generation %}` blocks, if the template has them and marking them changes nothing.
@@ -84,6 +94,23 @@ impl Chat<'_> {
         }
         let marked = view.render_marking(view.variables(view.messages()), true)?;
         Ok((marked.text() == prompt.text()).then(|| marked.generated().into()))
+    }
+}
+
+/// The number of the turn that a marked range is part of: the first that ends after its start.
+fn owner(turns: &[Turn], marked: &Range<usize>) -> usize {
+    let end = |turn: &Turn| turn.closer.as_ref().unwrap_or(&turn.words).end;
+    let earlier = turns.partition_point(|turn| end(turn) <= marked.start);
+    earlier.min(turns.len() - 1)
+}
+
+/// Markers often take in the line break after a closing token, which no model writes.
+fn trim_after_closers(marked: &mut [Range<usize>], closers: &[Range<usize>], prompt: &Prompt) {
+    for range in marked {
+        let end = range.start + prompt.text()[range.clone()].trim_end().len();
+        if closers.binary_search_by_key(&end, |it| it.end).is_ok() {
+            range.end = end;
+        }
     }
 }
 

@@ -48,6 +48,12 @@ impl<'a> View<'a> {
         }
     }
 
+    /// Whether the message at `index` gets labels.
+    pub fn is_learnt(&self, index: usize) -> bool {
+        let options = self.processor.options();
+        options.labels && self.request.teaches(index, options.label_turns)
+    }
+
     pub fn prompt(&self) -> Result<Prompt> {
         if !self.request.continue_final_message {
             return self.render(self.variables(self.messages()));

@@ -77,7 +77,7 @@ pub enum Error {
     /// The chat template leaves out a part of the request.
     #[error("the chat template leaves out the {what} at {at} (role {role:?})")]
     LeftOut {
-        /// `message`, `text`, `image` or `video`.
+        /// `message`, `text`, `image`, `video`, or the `tool calls` of a turn that is to be learnt.
         what: &'static str,
         /// Where it is in the request.
         at: String,

@@ -32,6 +32,7 @@ pub(super) const SPEC: Spec = Spec {
         ..Calls::USUAL
     },
     token_types: Some("token_type_ids"),
+    looks_ahead: |_| true,
     ..Spec::new("Gemma 3", load)
 };
 

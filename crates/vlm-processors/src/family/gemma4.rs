@@ -32,6 +32,11 @@ pub(super) const SPEC: Spec = Spec {
     },
     token_types: Some("mm_token_type_ids"),
     video: |_| Some(&video::gemma4::SPEC),
+    looks_ahead: |it| {
+        it.model
+            .get("text_config.use_bidirectional_attention")
+            .is_some()
+    },
     ..Spec::new("Gemma 4", |settings| read(settings, 280, false))
 };
 

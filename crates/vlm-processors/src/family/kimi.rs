@@ -26,6 +26,7 @@ pub(super) const SPEC: Spec = Spec {
     ],
     image_token: "<|media_pad|>",
     has_pillow_backend: false,
+    shares_keywords: true,
     ..Spec::new("Kimi K2.5", load)
 };
 

@@ -28,6 +28,7 @@ pub(super) const SPEC: Spec = Spec {
         "pad_size",
         "size",
     ],
+    shares_keywords: true,
     ..Spec::new("LLaVA 1.5", load)
 };
 

@@ -28,6 +28,8 @@ pub(crate) const TEXT_ONLY: Spec = Spec {
     calls: Calls::USUAL,
     positions: Positions::Plain,
     token_types: None,
+    shares_keywords: false,
+    looks_ahead: |_| false,
     load: None,
     video: |_| None,
 };
@@ -114,6 +116,11 @@ pub(crate) struct Spec {
     pub positions: Positions,
     /// The name of the tensor that tells each kind's fill tokens from text, if it has one.
     pub token_types: Option<&'static str>,
+    /// Whether the model hands the keywords of its call on to its image encoder, whose attention
+    /// would then take the boundaries of a packed line for its own.
+    pub shares_keywords: bool,
+    /// Whether the tokens of an item attend to its later ones.
+    pub looks_ahead: fn(&Settings) -> bool,
     /// Reads its image settings, if it takes images.
     pub load: Option<fn(&Settings) -> Result<Vision>>,
     /// Its video processor for a folder with these settings, if video is supported.

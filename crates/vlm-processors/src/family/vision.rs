@@ -132,6 +132,15 @@ pub(crate) enum Companion {
     PatchPositions,
 }
 
+impl Companion {
+    pub fn padding(self) -> i64 {
+        match self {
+            Self::PatchPositions => -1,
+            Self::PixelMask | Self::Ones | Self::PatchMask => 0,
+        }
+    }
+}
+
 /// A picture to be planned, and what else its recipe can depend on.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Subject {

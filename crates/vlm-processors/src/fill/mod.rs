@@ -8,7 +8,7 @@ mod preview;
 mod tokens;
 
 use encoding_core::{
-    Batch, Tensor,
+    Batch, Dtype, Tensor,
     half::{bf16, f16},
     ndarray::ArrayD,
     pool,
@@ -64,7 +64,10 @@ impl Plan {
 
     fn tensor(&self, output: &Output) -> Result<Tensor> {
         Ok(match &output.content {
-            Content::PerToken(what) => shaped(output, self.token_values(output, *what)?).into(),
+            Content::PerToken(what) => match shaped(output, self.token_values(output, *what)?) {
+                values if output.dtype() == Dtype::I32 => values.mapv(|it| it as i32).into(),
+                values => values.into(),
+            },
             Content::Pixels(stack) => match self.processor.pixel_type(&stack.modality.vision) {
                 PixelType::F32 => self.pixel_values::<f32>(output, stack)?.into(),
                 PixelType::Bf16 => self.pixel_values::<bf16>(output, stack)?.into(),

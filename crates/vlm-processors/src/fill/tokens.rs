@@ -16,7 +16,15 @@ impl Plan {
                 let start = values.len();
                 values.resize(start + self.layout.lead(index, row), padding);
                 value(index, row, &mut values);
-                values.resize(start + length, padding);
+                let rest = 0..(start + length - values.len()) as i64;
+                // The padding of a packed line is one more example.
+                match what {
+                    PerToken::Example => values.extend(rest.map(|_| index as i64 + 1)),
+                    PerToken::Position(_) | PerToken::FourPositions if self.layout.is_packed() => {
+                        values.extend(rest);
+                    }
+                    _ => values.extend(rest.map(|_| padding)),
+                }
             }
         };
         match what {
@@ -30,10 +38,14 @@ impl Plan {
             PerToken::IsLearnt => {
                 lay_out(&|_, row, out| out.extend(self.learnt(row).map(i64::from)))
             }
-            PerToken::Position(Positions::Plain) => {
-                lay_out(&|_, row, out| out.extend(0..row.len() as i64));
+            PerToken::Example => {
+                lay_out(&|index, row, out| out.extend(ids(row).map(|_| index as i64)));
             }
-            PerToken::Position(Positions::Grid) => {
+            PerToken::Position(Positions::Plain) => lay_out(&counted),
+            PerToken::Position(Positions::Grid) | PerToken::FourPositions => {
+                if let PerToken::FourPositions = what {
+                    lay_out(&counted);
+                }
                 let rows: Vec<_> = self.rows().iter().map(positions::grid).collect();
                 for axis in 0..3 {
                     lay_out(&|index, _, out| out.extend(rows[index].iter().map(|at| at[axis])));
@@ -45,9 +57,13 @@ impl Plan {
 
     /// In a packed line, a row's first token would be predicted from the row before.
     fn learnt(&self, row: &Row) -> impl Iterator<Item = bool> {
-        let skipped = usize::from(self.layout.is_packed);
+        let skipped = usize::from(self.layout.is_packed());
         (row.learnt.iter().enumerate()).map(move |(at, &is_learnt)| is_learnt && at >= skipped)
     }
+}
+
+fn counted(_: usize, row: &Row, out: &mut Vec<i64>) {
+    out.extend(0..row.len() as i64);
 }
 
 fn ids(row: &Row) -> impl Iterator<Item = i64> {
@@ -56,6 +72,9 @@ fn ids(row: &Row) -> impl Iterator<Item = i64> {
 
 /// The id alone does not tell: some families fill videos with the image token.
 fn kinds(row: &Row) -> Vec<i64> {
+    if let Some(stored) = &row.stored {
+        return stored.kinds.clone();
+    }
     let mut kinds = vec![0; row.len()];
     for item in row.items() {
         let fills = item

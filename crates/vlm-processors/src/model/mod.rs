@@ -4,6 +4,7 @@ mod identify;
 mod keywords;
 mod modality;
 mod overrides;
+mod saving;
 pub(crate) mod templates;
 
 use std::{ops::Range, path::PathBuf, sync::Arc};
@@ -41,6 +42,7 @@ pub(crate) struct Model {
     /// What is wrong with its video settings. It matters only to a request that has a video.
     video_fault: Option<String>,
     pub saved: Saved,
+    pub looks_ahead: bool,
 }
 
 impl Model {
@@ -76,6 +78,7 @@ impl Model {
             Ok(found) => (found.as_ref().map(|it| it.0), found.map(|it| it.1), None),
             Err(fault) => (None, None, Some(fault.to_string())),
         };
+        let looks_ahead = (spec.looks_ahead)(&settings);
         let images = spec
             .load
             .map(|load| Modality::images(spec, load, settings, &tokenizer));
@@ -88,6 +91,7 @@ impl Model {
             video_spec,
             video_fault,
             saved,
+            looks_ahead,
         })
     }
 

@@ -18,7 +18,7 @@ pub(crate) const JINJA_FILE: &str = "chat_template.jinja";
 /// Holds a `NAME.jinja` for each template but the default.
 pub const SUBFOLDER: &str = "additional_chat_templates";
 
-const KEY: &str = "chat_template";
+pub(super) const KEY: &str = "chat_template";
 
 /// The source of each template by its name.
 pub(crate) type Sources = BTreeMap<String, String>;

@@ -2,20 +2,12 @@
 
 use std::collections::BinaryHeap;
 
-use super::{
-    draft::{Draft, Wanted},
-    item::Item,
-};
+use super::{draft::Draft, dropping::Source, item::Item};
 use crate::{
-    Message, Notice, Overflow, Processor, Request,
-    chat::Chat,
+    Notice, Overflow, Processor,
     error::{Error, Result, SAVED_BUDGET},
     family::Kind,
-    request::Opened,
 };
-
-/// What the draft of a chat was made from.
-type Source<'a> = (&'a Request, &'a [Opened], Wanted);
 
 impl Draft {
     /// A finished prompt has no `chat`.
@@ -40,8 +32,12 @@ impl Draft {
                 Some("with the smallest images"),
             ),
             (Overflow::DropTurns, Some(chat)) => (
-                drop_turns(processor, chat, budget as u64)?,
+                chat.without_oldest(processor, budget as u64)?,
                 Some("with only the last exchange"),
+            ),
+            (Overflow::DropLastTurns, Some(chat)) => (
+                chat.without_latest(processor, budget as u64)?,
+                Some("with only the first exchange"),
             ),
             _ => (self, None),
         };
@@ -128,72 +124,4 @@ fn choose(ladders: &[Vec<Item>], mut total: u64, budget: u64) -> Vec<usize> {
         total = others.saturating_add(ladder[*rung].tokens);
     }
     rungs
-}
-
-/// The chat from the earliest exchange that lets it fit, or else from its last one.
-fn drop_turns(
-    processor: &Processor,
-    (request, sources, wanted): Source,
-    budget: u64,
-) -> Result<Draft> {
-    let messages = &request.messages;
-    let stays = |message: &Message| matches!(message.role.as_str(), "system" | "developer");
-    let kept = |cut: usize| {
-        (0..messages.len()).filter(move |&index| index >= cut || stays(&messages[index]))
-    };
-    let owners = request.item_places().map(|(message, ..)| message);
-    let owned: Vec<_> = owners.zip(sources).collect();
-    let kept_sources = |cut| {
-        owned
-            .iter()
-            .filter(move |&&(owner, _)| owner >= cut || stays(&messages[owner]))
-    };
-    let kept_of = |cut, kind| kept_sources(cut).filter(move |(_, it)| it.kind() == kind);
-    let draft = |cut, labels| {
-        let shorter = Request {
-            messages: kept(cut).map(|index| messages[index].clone()).collect(),
-            ..request.clone()
-        };
-        let chat = Chat::new(processor, &shorter)?;
-        let sources: Vec<_> = kept_sources(cut)
-            .map(|&(_, source)| source.clone())
-            .collect();
-        Draft::of_chat(processor, chat, &sources, Wanted { labels, ..wanted })
-    };
-
-    // An exchange starts where the user speaks after someone else.
-    let spoken: Vec<_> = messages
-        .iter()
-        .enumerate()
-        .filter(|(_, message)| !stays(message))
-        .collect();
-    let starts = spoken
-        .windows(2)
-        .filter(|pair| pair[0].1.role != "user" && pair[1].1.role == "user");
-    let cuts: Vec<_> = starts
-        .map(|pair| (pair[1].0, kept_of(pair[1].0, Kind::Image).take(2).count()))
-        .collect();
-    // A later cut gives a shorter row, except that OneVision gives an image more tokens once it is
-    // alone. So the search is by halves, within runs of cuts that leave several, one or no image.
-    let too_long =
-        |&(cut, _): &(usize, usize)| !draft(cut, false).is_ok_and(|draft| draft.len() <= budget);
-    let fitting = cuts
-        .chunk_by(|a, b| a.1 == b.1)
-        .find_map(|run| run.get(run.partition_point(too_long)));
-    let cut = fitting.or(cuts.last()).map_or(0, |&(cut, _)| cut);
-
-    let mut draft = draft(cut, wanted.labels)?;
-    let original: Vec<_> = kept(cut).collect();
-    for message in draft.notices.iter_mut().filter_map(Notice::message_mut) {
-        *message = original[*message];
-    }
-    let dropped = (0..cut).filter(|&index| !stays(&messages[index])).collect();
-    let [images, videos] = Kind::ALL.map(|kind| request.count(kind) - kept_of(cut, kind).count());
-    let notices = [Notice::DroppedTurns {
-        messages: dropped,
-        images,
-    }];
-    let videos = (videos > 0).then_some(Notice::DroppedVideos { videos });
-    draft.notices.splice(..0, notices.into_iter().chain(videos));
-    Ok(draft)
 }

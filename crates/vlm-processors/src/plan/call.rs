@@ -1,8 +1,14 @@
 //! The keywords of a call to one of transformers' processors, and the form that they give rows.
 
+use std::num::NonZeroUsize;
+
 use encoding_core::Side;
 
-use super::{Plan, Row, layout::Arrangement, output::Selection};
+use super::{
+    Plan, Row,
+    layout::{Arrangement, rounded_up},
+    output::Selection,
+};
 use crate::{
     Part, Processor, Request,
     error::{Error, Result},
@@ -96,6 +102,26 @@ impl Call {
         processor.model.spec.calls.return_torch
     }
 
+    /// The length that a tokenizer cuts a text to, if any.
+    pub fn truncates_to(&self) -> Option<usize> {
+        // A `max_length` that is not for padding is for truncation.
+        let pads = self.padding.is_some_and(|it| it != Padding::No);
+        let truncates = (self.truncation).unwrap_or(self.max_length.is_some() && !pads);
+        self.max_length
+            .or(self.model_max_length)
+            .filter(|_| truncates)
+    }
+
+    /// The length that a tokenizer pads texts to, of which the `longest` has so many tokens.
+    pub fn pads_to(&self, longest: usize, multiple: Option<NonZeroUsize>) -> Option<usize> {
+        let least = match self.padding? {
+            Padding::Longest => longest,
+            Padding::MaxLength => self.max_length.or(self.model_max_length)?,
+            Padding::No | Padding::Off => return None,
+        };
+        Some(rounded_up(least, multiple))
+    }
+
     fn frames(&self, processor: &Processor) -> bool {
         (self.add_special_tokens).unwrap_or(processor.model.spec.calls.add_special_tokens)
     }
@@ -114,11 +140,12 @@ impl Call {
             Padding::No
         };
         let padding = self.padding.unwrap_or(usual);
-        // A `max_length` that is not for padding is for truncation.
-        let truncates =
-            (self.truncation).unwrap_or(self.max_length.is_some() && padding == Padding::No);
+        let decided = Self {
+            padding: Some(padding),
+            ..*self
+        };
         let (max_length, count) = (self.max_length.or(self.model_max_length), rows.len());
-        if let Some(max_length) = max_length.filter(|_| truncates) {
+        if let Some(max_length) = decided.truncates_to() {
             for (index, row) in rows.iter_mut().enumerate() {
                 let cut = row.truncate(processor, max_length, self.truncation_side);
                 cut.map_err(|error| error.in_batch(index, count))?;

@@ -1,9 +1,25 @@
 //! Where each row lies in the tensors that have a value for each token.
 
+use std::num::NonZeroUsize;
+
 use encoding_core::Side;
 
 use super::Row;
 use crate::Processor;
+
+/// The tensors that keep the examples of a packed line apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Packing {
+    /// `position_ids` and `cu_seq_lens`, for an attention kernel that is given the boundaries.
+    Boundaries,
+    /// The keywords of a transformers model: `position_ids`, with the plain ones before those of
+    /// a model that has three axes, and `seq_idx`, `cu_seq_lens_q` and `_k`. `max_length_q` and
+    /// `_k` and `use_cache` have no axis, and are meant as Python's numbers and `False`.
+    ///
+    /// Rows with images are refused for a model that attends to them in both directions.
+    Transformers,
+}
 
 /// How rows are brought together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,12 +29,12 @@ pub(crate) enum Arrangement {
     /// Padded to this length, or to none. If they then differ, they lie end to end in one line.
     AtLeast(Option<usize>),
     /// End to end in one line, with positions and boundaries that keep them apart.
-    Packed,
+    Packed(Packing),
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
-    pub is_packed: bool,
+    pub packing: Option<Packing>,
     /// The length of each row with its padding.
     pub lengths: Vec<usize>,
     pub side: Side,
@@ -32,21 +48,45 @@ impl Layout {
         let least = match arrangement {
             Arrangement::Padded => rows.iter().map(Row::len).max().max(options.pad_to),
             Arrangement::AtLeast(length) => length,
-            Arrangement::Packed => None,
+            Arrangement::Packed(packing) => {
+                return Self::packed(rows, packing, options.pad_to_multiple_of);
+            }
         };
-        let width = (least.unwrap_or(0))
-            .checked_next_multiple_of(multiple.map_or(1, usize::from))
-            .unwrap_or(usize::MAX);
+        let width = rounded_up(least.unwrap_or(0), multiple);
         Self {
-            is_packed: arrangement == Arrangement::Packed,
+            packing: None,
             lengths: rows.iter().map(|row| row.len().max(width)).collect(),
             side: processor.padding_side(),
         }
     }
 
+    /// The line's padding follows its last row.
+    fn packed(rows: &[Row], packing: Packing, multiple: Option<NonZeroUsize>) -> Self {
+        let mut lengths = Vec::from_iter(rows.iter().map(Row::len));
+        let tokens = lengths.iter().sum();
+        if let Some(last) = lengths.last_mut() {
+            *last += rounded_up(tokens, multiple) - tokens;
+        }
+        Self {
+            packing: Some(packing),
+            lengths,
+            side: Side::Right,
+        }
+    }
+
+    pub fn is_packed(&self) -> bool {
+        self.packing.is_some()
+    }
+
+    /// The length of each example of a packed line. Its padding counts as one more.
+    pub fn examples(&self, rows: &[Row]) -> impl Iterator<Item = usize> {
+        let padding = self.shape()[1] - rows.iter().map(Row::len).sum::<usize>();
+        (rows.iter().map(Row::len)).chain((padding > 0).then_some(padding))
+    }
+
     /// Whether the rows lie end to end in one line.
     pub fn is_one_line(&self) -> bool {
-        self.is_packed || self.lengths.windows(2).any(|pair| pair[0] != pair[1])
+        self.is_packed() || self.lengths.windows(2).any(|pair| pair[0] != pair[1])
     }
 
     /// The lines and their length.
@@ -65,4 +105,9 @@ impl Layout {
             Side::Right => 0,
         }
     }
+}
+
+pub(super) fn rounded_up(length: usize, multiple: Option<NonZeroUsize>) -> usize {
+    let rounded = length.checked_next_multiple_of(multiple.map_or(1, usize::from));
+    rounded.unwrap_or(usize::MAX)
 }

@@ -3,6 +3,7 @@
 mod budget;
 mod call;
 mod draft;
+mod dropping;
 mod image;
 mod item;
 mod layout;
@@ -18,13 +19,14 @@ use pixel_ops::threads;
 pub use self::{
     call::{Call, Padding},
     image::PlannedImage,
+    layout::Packing,
     output::Output,
     row::Row,
     video::PlannedVideo,
 };
 pub(crate) use self::{
     item::Item,
-    output::{Content, PerToken},
+    output::{Content, IGNORED, OF_TOKENS, PerToken},
     stack::Stack,
 };
 use self::{
@@ -102,9 +104,36 @@ impl Plan {
     ///
     /// `position_ids` start again at each example, `cu_seq_lens` gives the boundaries in place of
     /// `attention_mask`, and an example's first label is -100, so that none is predicted from the
-    /// example before.
+    /// example before. [`Options::pad_to_multiple_of`](crate::Options::pad_to_multiple_of) adds
+    /// padding at the end, as one more example.
     pub fn pack(self) -> Result<Self> {
-        Self::usual(&self.processor, self.rows, Arrangement::Packed)
+        self.pack_as(Packing::Boundaries)
+    }
+
+    /// As [`Self::pack`], with the boundaries in this form.
+    pub fn pack_as(self, packing: Packing) -> Result<Self> {
+        Self::of_rows(&self.processor, self.rows, Some(packing))
+    }
+
+    pub(crate) fn of_rows(
+        processor: &Processor,
+        rows: Vec<Row>,
+        packing: Option<Packing>,
+    ) -> Result<Self> {
+        // transformers 5.27 looks the items' places up by position, which starts again in each
+        // example. So every example gets the mask of the first, and text sees the tokens after it.
+        let needs_mask = processor.model.looks_ahead && rows.iter().any(Row::has_items);
+        if packing == Some(Packing::Transformers) && rows.len() > 1 && needs_mask {
+            return Err(Error::Option {
+                name: "pack",
+                problem: format!(
+                    "cannot take images or videos for {}, whose mask transformers gets wrong in a packed line; pad the batch",
+                    processor.family()
+                ),
+            });
+        }
+        let arrangement = packing.map_or(Arrangement::Padded, Arrangement::Packed);
+        Self::usual(processor, rows, arrangement)
     }
 
     fn usual(processor: &Processor, rows: Vec<Row>, arrangement: Arrangement) -> Result<Self> {

@@ -2,10 +2,10 @@
 
 use encoding_core::{
     Dtype, Tensor,
-    ndarray::{Array1, Axis},
+    ndarray::{Array1, Axis, arr0},
 };
 
-use super::{Item, Row, layout::Layout, stack::Stack};
+use super::{Item, Packing, Row, layout::Layout, stack::Stack};
 use crate::{
     Processor,
     error::Result,
@@ -13,7 +13,16 @@ use crate::{
 };
 
 /// The label that PyTorch's cross-entropy loss passes over.
-const IGNORED: i64 = -100;
+pub(crate) const IGNORED: i64 = -100;
+
+/// What a row that is encoded alone can have for its tokens, beside the family's token types.
+pub(crate) const OF_TOKENS: [&str; 5] = [
+    "input_ids",
+    "attention_mask",
+    "labels",
+    "position_ids",
+    "rope_deltas",
+];
 
 /// One tensor of a [`Plan`](crate::Plan), before it is filled.
 #[derive(Clone, Debug)]
@@ -45,6 +54,10 @@ pub(crate) enum PerToken {
     Label,
     IsLearnt,
     Position(Positions),
+    /// Its plain position, and then those on the three axes.
+    FourPositions,
+    /// The number of its example in a packed line.
+    Example,
 }
 
 /// The tensors that a caller can leave out or add.
@@ -115,15 +128,15 @@ impl Output {
     }
 
     fn companion(name: &'static str, what: Companion, stack: &Stack) -> Self {
-        let (dtype, shape, padding) = match (what, &stack.shape()[..]) {
+        let (dtype, shape) = match (what, &stack.shape()[..]) {
             (Companion::PixelMask | Companion::Ones, &[ref tiles @ .., _, height, width]) => {
-                (Dtype::I64, [tiles, &[height, width]].concat(), 0)
+                (Dtype::I64, [tiles, &[height, width]].concat())
             }
-            (Companion::PatchPositions, shape) => (Dtype::I64, [&shape[..2], &[2]].concat(), -1),
-            (_, shape) => (Dtype::I32, shape[..2].into(), 0),
+            (Companion::PatchPositions, shape) => (Dtype::I64, [&shape[..2], &[2]].concat()),
+            (_, shape) => (Dtype::I32, shape[..2].into()),
         };
         Self {
-            padding,
+            padding: what.padding(),
             ..Self::new(name, dtype, shape, Content::Companion(what, stack.clone()))
         }
     }
@@ -154,7 +167,7 @@ pub(super) fn list(
         let (kind, tensor) = (modality.kind, modality.vision.tensor);
         // Some families put frames among the tiles of images.
         let is_new = outputs.iter().all(|output| output.name != tensor);
-        if is_new && let Some(stack) = Stack::new(processor, tensor, rows, layout.is_packed)? {
+        if is_new && let Some(stack) = Stack::new(processor, tensor, rows, layout.is_packed())? {
             let vision = &stack.modality.vision;
             let (dtype, pixels) = (
                 processor.pixel_type(vision).dtype(),
@@ -196,24 +209,41 @@ fn of_tokens(
 ) -> Vec<Output> {
     let (spec, lines) = (processor.model.spec, layout.shape());
     let per_token = |name, value, padding| {
-        let axes = matches!(value, PerToken::Position(Positions::Grid)).then_some(3);
+        let (dtype, axes) = match value {
+            PerToken::Position(Positions::Grid) => (Dtype::I64, Some(3)),
+            PerToken::FourPositions => (Dtype::I64, Some(4)),
+            PerToken::Example => (Dtype::I32, None),
+            _ => (Dtype::I64, None),
+        };
         let shape = axes.into_iter().chain(lines).collect();
         Output {
             padding,
-            ..Output::new(name, Dtype::I64, shape, Content::PerToken(value))
+            ..Output::new(name, dtype, shape, Content::PerToken(value))
         }
     };
     let pad_id = processor.pad_id().map_or(0, i64::from);
     let mut outputs = vec![per_token("input_ids", PerToken::Id, pad_id)];
-    if layout.is_packed {
-        let ends = rows.iter().scan(0, |end, row| {
-            *end += row.len();
-            Some(*end as i32)
-        });
-        let boundaries = Array1::from_iter([0].into_iter().chain(ends));
-        outputs.push(Output::known("cu_seq_lens", boundaries));
-    } else if selection.attention_mask {
-        outputs.push(per_token("attention_mask", PerToken::One, 0));
+    match layout.packing {
+        None if !selection.attention_mask => {}
+        None => outputs.push(per_token("attention_mask", PerToken::One, 0)),
+        Some(Packing::Boundaries) => {
+            outputs.push(Output::known("cu_seq_lens", boundaries(rows, layout)));
+        }
+        Some(Packing::Transformers) => {
+            // With a cache, a model does not look for examples in `position_ids`.
+            outputs.push(Output::known("use_cache", arr0(false)));
+            // Convolutions and linear attention go by these alone, and fail without their kernels.
+            if !spec.shares_keywords {
+                let longest = layout.examples(rows).max().unwrap_or(0) as i64;
+                outputs.extend([
+                    per_token("seq_idx", PerToken::Example, 0),
+                    Output::known("cu_seq_lens_q", boundaries(rows, layout)),
+                    Output::known("cu_seq_lens_k", boundaries(rows, layout)),
+                    Output::known("max_length_q", arr0(longest)),
+                    Output::known("max_length_k", arr0(longest)),
+                ]);
+            }
+        }
     }
     if let Some(name) = spec.token_types.filter(|_| selection.token_types) {
         outputs.push(per_token(name, PerToken::Kind, 0));
@@ -224,16 +254,24 @@ fn of_tokens(
     if selection.assistant_masks {
         outputs.push(per_token("assistant_masks", PerToken::IsLearnt, 0));
     }
-    if processor.options().positions || layout.is_packed {
-        outputs.push(per_token(
-            "position_ids",
-            PerToken::Position(spec.positions),
-            0,
-        ));
-        if spec.positions == Positions::Grid && !layout.is_packed {
+    if processor.options().positions || layout.is_packed() {
+        let positions = match (spec.positions, layout.packing) {
+            (Positions::Grid, Some(Packing::Transformers)) => PerToken::FourPositions,
+            (positions, _) => PerToken::Position(positions),
+        };
+        outputs.push(per_token("position_ids", positions, 0));
+        if spec.positions == Positions::Grid && !layout.is_packed() {
             let deltas = Array1::from_iter(rows.iter().map(super::positions::grid_delta));
             outputs.push(Output::known("rope_deltas", deltas.insert_axis(Axis(1))));
         }
     }
     outputs
+}
+
+fn boundaries(rows: &[Row], layout: &Layout) -> Array1<i32> {
+    let ends = layout.examples(rows).scan(0, |end, length| {
+        *end += length;
+        Some(*end as i32)
+    });
+    [0].into_iter().chain(ends).collect()
 }

@@ -8,11 +8,13 @@ use text_encoder::Prompt;
 use super::{
     PlannedImage, PlannedVideo,
     draft::{Draft, Script, Wanted},
+    dropping::Source,
     item::{self, Item},
 };
 use crate::{
     ImagePart, Notice, Part, Processor, Request,
     chat::Chat,
+    collate::Stored,
     error::{Error, Result},
     family::Kind,
     memory::reserve,
@@ -30,9 +32,21 @@ pub struct Row {
     notices: Vec<Notice>,
     /// Whether the post-processor has put its tokens around the text.
     is_framed: bool,
+    /// Only a row that is read back from its tensors has it, and no items.
+    pub(crate) stored: Option<Stored>,
 }
 
 impl Row {
+    const EMPTY: Self = Self {
+        ids: Vec::new(),
+        learnt: Vec::new(),
+        images: Vec::new(),
+        videos: Vec::new(),
+        notices: Vec::new(),
+        is_framed: false,
+        stored: None,
+    };
+
     /// The exact number of tokens, without padding.
     pub fn len(&self) -> usize {
         self.ids.len()
@@ -75,6 +89,11 @@ impl Row {
         })
     }
 
+    pub(super) fn has_items(&self) -> bool {
+        let mut kinds = self.stored.iter().flat_map(|it| &it.kinds);
+        self.items().next().is_some() || kinds.any(|&kind| kind != 0)
+    }
+
     pub(crate) fn items_of(&self, kind: Kind) -> impl Iterator<Item = &Item> {
         self.items().filter(move |item| item.modality.kind == kind)
     }
@@ -83,6 +102,15 @@ impl Row {
     pub(crate) fn items_in(&self, tensor: &str) -> impl Iterator<Item = &Item> {
         self.items()
             .filter(move |item| item.modality.vision.tensor == tensor)
+    }
+
+    pub(crate) fn of_tensors(ids: Vec<u32>, learnt: Vec<bool>, stored: Stored) -> Self {
+        Self {
+            ids,
+            learnt,
+            stored: Some(stored),
+            ..Self::EMPTY
+        }
     }
 
     pub(super) fn of_chat(
@@ -102,8 +130,12 @@ impl Row {
             add_special_tokens,
         };
         let draft = Draft::of_chat(processor, chat, &sources, wanted)?;
-        let draft = draft.within_budget(processor, Some((request, &sources, wanted)))?;
-        Self::expand(draft, processor)
+        let source = Source {
+            request,
+            items: &sources,
+            wanted,
+        };
+        Self::expand(draft.within_budget(processor, Some(source))?, processor)
     }
 
     /// An image encoder's row, which has no token.
@@ -125,12 +157,9 @@ impl Row {
         let sources = item::open(processor, request.parts())?;
         let (items, _) = item::of_row(processor, sources.iter().map(|it| (it, count)), false)?;
         Ok(Self {
-            ids: Vec::new(),
-            learnt: Vec::new(),
             images: items.into_iter().map(PlannedImage).collect(),
-            videos: Vec::new(),
             notices: request.detail_notices().collect(),
-            is_framed: false,
+            ..Self::EMPTY
         })
     }
 
@@ -243,6 +272,7 @@ impl Row {
             videos,
             notices: draft.notices,
             is_framed: draft.script.is_framed,
+            stored: None,
         })
     }
 

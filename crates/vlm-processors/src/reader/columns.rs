@@ -3,10 +3,12 @@
 use serde_json::{Map, Value};
 
 use super::{
+    forms::{self, beside},
     images::Images,
     input::{Input, Node},
     markers,
     object::{At, Field, Object},
+    parts::Seen,
     tools,
     turns::{self, Roles},
     videos::{self, Videos},
@@ -15,6 +17,7 @@ use crate::{
     Message, Part, Request,
     error::{Error, Result},
     family::Kind,
+    request::Objection,
 };
 
 const TURNS: [&str; 3] = ["messages", "conversations", "conversation"];
@@ -29,17 +32,24 @@ pub(super) fn request<V: Input>(row: V, roles: Roles) -> Result<Request> {
     // Even an image column that is `null` says that the dataset marks its images.
     let has_image_column = matches!(&row.node, Node::Object(entries)
         if entries.iter().any(|(key, _)| IMAGES.contains(&key.as_str())));
-    let mut row = row.object()?;
+    let mut row = row.object()?.without_empty_cells();
     refuse_unsupported(&mut row)?;
 
     let has_messages = row.has("messages");
+    let columns = (!TURNS.iter().any(|name| row.has(name))).then(|| row.describe_keys());
     let (messages, is_sharegpt) = match row.one_of(&TURNS, beside)? {
-        Some((column, turns)) => (turns::messages(turns, roles)?, column != "messages"),
-        None if has_messages => (Vec::new(), false),
-        None => {
-            let problem = "is missing: the row has no messages or conversations";
-            return Err(Error::request("messages", problem));
-        }
+        Some((column, turns)) => (
+            turns::messages(turns, roles, &mut Seen::default())?,
+            column != "messages",
+        ),
+        None => match forms::chat(&mut row, roles)? {
+            Some(messages) => (messages, false),
+            None if has_messages => (Vec::new(), false),
+            None => {
+                let columns = columns.as_deref().unwrap_or("its list of turns is empty");
+                return Err(Error::request("messages", forms::no_chat(columns)));
+            }
+        },
     };
     let tools = |field| tools::schemas(field, is_sharegpt);
     let mut request = Request {
@@ -49,6 +59,7 @@ pub(super) fn request<V: Input>(row: V, roles: Roles) -> Result<Request> {
         tools: row.take("tools")?.map(tools).transpose()?.flatten(),
         chat_template_kwargs: keywords(row.take("chat_template_kwargs")?)?,
         mm_processor_kwargs: keywords(row.filled("mm_processor_kwargs")?)?,
+        objection: objection(&mut row),
     };
     if let Some(documents) = row.take("documents")? {
         let documents = Value::from(documents.objects()?);
@@ -96,8 +107,42 @@ fn keywords<V: Input>(field: Option<Field<V>>) -> Result<Map<String, Value>> {
     field.map_or(Ok(Map::new()), read)
 }
 
-fn beside(first: &str) -> String {
-    format!("is given beside {first}; keep one of them")
+/// These columns mean nothing to a prompt, so only labels refuse them, whatever they hold.
+fn objection<V: Input>(row: &mut Object<V>) -> Option<Objection> {
+    type Test = fn(&Value) -> bool;
+    const UNWANTED: &str = "is false: the answer is a bad example, and labels would teach it";
+    const REJECTED: &str = "is for preference training, and would be lost";
+    let objections: [(_, Test, _); 5] = [
+        ("label", is_false, UNWANTED),
+        ("kto_tag", is_false, UNWANTED),
+        ("rejected_response", has_content, REJECTED),
+        ("rejected_messages", has_content, REJECTED),
+        (
+            "objects",
+            has_content,
+            "is not supported; write its names and boxes into the text",
+        ),
+    ];
+    objections.into_iter().find_map(|(column, test, problem)| {
+        let json = row.take(column).ok()??.json().ok()?;
+        test(&json).then_some(Objection { column, problem })
+    })
+}
+
+/// pandas makes floats of a column of flags that has a gap. A whole 0 is the number of a class.
+fn is_false(json: &Value) -> bool {
+    json == false || json.is_f64() && json == 0.0
+}
+
+/// A table gives every row every column, and every field of that.
+fn has_content(json: &Value) -> bool {
+    match json {
+        Value::Null => false,
+        Value::String(text) => !text.is_empty(),
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(fields) => fields.values().any(has_content),
+        Value::Bool(_) | Value::Number(_) => true,
+    }
 }
 
 fn refuse_unsupported<V: Input>(row: &mut Object<V>) -> Result<()> {

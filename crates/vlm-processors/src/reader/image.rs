@@ -72,7 +72,13 @@ fn located<V: Input>(part: &mut Object<V>, name: Name) -> Result<ImagePart> {
         let may_be_a_size = is_named && matches!(bytes.node, Node::Other(_));
         match source(bytes, true, name) {
             Err(_) if may_be_a_size => {}
-            source => return source.map(ImagePart::new),
+            source => {
+                let path = part.take("path").ok().flatten();
+                return Ok(ImagePart {
+                    former_path: path.and_then(|it| it.text().ok()),
+                    ..ImagePart::new(source?)
+                });
+            }
         }
     }
     let second = |first: &str| format!("is a second picture beside {first}");

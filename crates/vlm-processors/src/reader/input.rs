@@ -1,13 +1,20 @@
 //! The values that requests are read from: JSON's, or those of a binding's language.
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use text_encoder::beyond_json;
 
 use crate::{ImageError, ImageSource};
+
+/// It is made of Unicode noncharacters.
+const UNREADABLE: &str = "\u{fdee}unreadable\u{fdef}";
 
 /// A value that is converted only as far as the reader asks, so an unused column may hold anything.
 pub trait Input: Sized {
     /// Whether it is the language's `null`.
     fn is_null(&self) -> bool;
+
+    /// Whether it is NaN, with which pandas fills an empty cell of a row.
+    fn is_nan(&self) -> bool;
 
     /// Its outermost level.
     fn open(self) -> Result<Node<Self>, Fault>;
@@ -57,6 +64,33 @@ impl Fault {
         ))
     }
 
+    /// A value that has this fault once it is read.
+    pub fn into_value(self) -> Value {
+        json!({UNREADABLE: [self.at, self.problem]})
+    }
+
+    /// The fault of such a value.
+    pub fn of_value(value: &Value) -> Option<Self> {
+        let (_, fault) = value
+            .as_object()?
+            .iter()
+            .next()
+            .filter(|it| it.0 == UNREADABLE)?;
+        let (at, problem) = serde::Deserialize::deserialize(fault).ok()?;
+        Some(Self { at, problem })
+    }
+
+    /// The first fault that `find` has with a value, or with one that it holds.
+    pub fn within(value: &Value, find: &impl Fn(&Value) -> Option<Self>) -> Option<Self> {
+        find(value).or_else(|| match value {
+            Value::Array(items) => (items.iter().enumerate())
+                .find_map(|(at, item)| Some(Self::within(item, find)?.inside(format!("[{at}]")))),
+            Value::Object(fields) => (fields.iter())
+                .find_map(|(key, it)| Some(Self::within(it, find)?.inside(format!(".{key}")))),
+            _ => None,
+        })
+    }
+
     /// The same fault, seen from the value that holds this one at `step`.
     pub fn inside(self, step: String) -> Self {
         let at = step + &self.at;
@@ -97,8 +131,16 @@ impl Input for Value {
         self.is_null()
     }
 
+    fn is_nan(&self) -> bool {
+        beyond_json::non_finite(self).is_some_and(f64::is_nan)
+    }
+
     fn open(self) -> Result<Node<Self>, Fault> {
+        if let Some(fault) = Fault::of_value(&self) {
+            return Err(fault);
+        }
         Ok(match self {
+            _ if beyond_json::non_finite(&self).is_some() => Node::Other(self),
             Self::String(text) => Node::Text(text),
             Self::Array(items) => Node::List(items),
             Self::Object(fields) => Node::Object(fields.into_iter().collect()),
@@ -107,7 +149,7 @@ impl Input for Value {
     }
 
     fn into_json(self) -> Result<Value, Fault> {
-        Ok(self)
+        Fault::within(&self, &Fault::of_value).map_or(Ok(self), Err)
     }
 
     fn to_image(&self) -> Option<Result<ImageSource, ImageError>> {

@@ -21,6 +21,7 @@ pub(super) fn place(
 ) -> Result<()> {
     let is_place = |part: &Part| part.kind() == Some(kind) && is_absent(part);
     let places = |request: &Request| request.parts().filter(|part| is_place(part)).count();
+    take_listed_bytes(request, &column);
     if repeats(request, kind, &column) {
         return Ok(());
     }
@@ -84,6 +85,17 @@ fn fill(place: &mut Part, entry: Part) {
             }
         }
         _ => {}
+    }
+}
+
+/// A part may name the file whose bytes the column has.
+fn take_listed_bytes(request: &mut Request, column: &[Part]) {
+    for (own, listed) in request.images_mut().zip(column) {
+        if let (ImageSource::Named(name), Part::Image(listed)) = (&own.source, listed)
+            && listed.former_path.as_ref() == Some(name)
+        {
+            own.source = listed.source.clone();
+        }
     }
 }
 

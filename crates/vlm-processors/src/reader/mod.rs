@@ -1,6 +1,7 @@
 //! The one reader: a request or a dataset's row, in any dialect and from any door, as a [`Request`].
 
 mod columns;
+mod forms;
 mod image;
 mod images;
 mod input;
@@ -48,7 +49,7 @@ impl Request {
     }
 
     /// Reads one request in the form of transformers, OpenAI or Anthropic, or one row of a dataset
-    /// in the LLaVA or ShareGPT form. Keys that do not concern the prompt, such as `model` and `id`,
+    /// in the form of LLaVA, ShareGPT, TRL, Alpaca or ms-swift. Keys that do not concern the prompt, such as `model` and `id`,
     /// are passed over.
     pub fn from_value(value: Value) -> Result<Self> {
         read(value, Roles::OfDatasets)

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde_json::{Map, Value};
+use text_encoder::beyond_json;
 
 use super::input::{Fault, Input, Node};
 use crate::error::{Error, Result};
@@ -21,7 +22,9 @@ impl At<'_> {
     }
 
     pub fn must_be(self, expected: &str, found: &Value) -> Error {
-        self.refuse(format!("must be {expected}, not {:.60}", found.to_string()))
+        let found =
+            beyond_json::non_finite(found).map_or_else(|| found.to_string(), |it| it.to_string());
+        self.refuse(format!("must be {expected}, not {found:.60}"))
     }
 
     fn blame(self, fault: Fault) -> Error {
@@ -124,6 +127,21 @@ pub(super) struct Object<'a, V> {
 impl<V: Input> Object<'_, V> {
     pub fn has(&self, key: &str) -> bool {
         self.entries.iter().any(|(name, _)| name == key)
+    }
+
+    /// The same, for a row. Inside a cell a NaN is a value, and no text.
+    pub fn without_empty_cells(mut self) -> Self {
+        self.entries.retain(|(_, value)| !value.is_nan());
+        self
+    }
+
+    /// The keys that it has, for a refusal.
+    pub fn describe_keys(&self) -> String {
+        let keys = Vec::from_iter(self.entries.iter().map(|(key, _)| key.as_str()));
+        match keys[..] {
+            [] => "it has no column with a value".into(),
+            _ => format!("it has {:.300}", keys.join(", ")),
+        }
     }
 
     pub fn take<'s>(&'s mut self, key: &'s str) -> Result<Option<Field<'s, V>>> {

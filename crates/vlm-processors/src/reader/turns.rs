@@ -36,13 +36,14 @@ const SPEAKERS: [(&str, &str); 5] = [
     (CALL, "function_call tool_call"),
 ];
 
-/// The keys by which a turn can opt out of the labels.
-const WEIGHTS: [&str; 5] = ["weight", "loss", "train", "loss_scale", "loss_weight"];
-
-pub(super) fn messages<V: Input>(turns: Field<V>, roles: Roles) -> Result<Vec<Message>> {
-    let (mut messages, mut seen) = (Vec::new(), Seen::default());
+pub(super) fn messages<V: Input>(
+    turns: Field<V>,
+    roles: Roles,
+    seen: &mut Seen,
+) -> Result<Vec<Message>> {
+    let mut messages = Vec::new();
     turns.each("a list", |turn| {
-        read(turn.object()?, roles, &mut messages, &mut seen)
+        read(turn.object()?, roles, &mut messages, seen)
     })?;
     Ok(messages)
 }
@@ -76,7 +77,8 @@ fn read<V: Input>(
     let mut reasoning = Vec::new();
     let earlier = messages.len();
     match turn.take(words)? {
-        Some(content) if holds_calls && calls.is_none() => {
+        Some(mut content) if holds_calls && calls.is_none() => {
+            reasoning.extend(take_thought(&mut content.node));
             (message.role, message.form) = ("assistant".into(), Form::Absent);
             calls = Some(tools::functions(content)?);
         }
@@ -117,7 +119,9 @@ fn read<V: Input>(
         let calls = calls.into_iter().map(tools::with_parsed_arguments);
         message.fields.insert("tool_calls".into(), calls.collect());
     }
-    refuse_opting_out(&message, at)?;
+    if holds_calls && let Some(earlier) = messages.last_mut().filter(|it| it.is_assistant()) {
+        return join(earlier, message, at);
+    }
     let held_only_results = messages.len() > earlier && message.is_blank();
     messages.extend((!held_only_results).then_some(message));
     Ok(())
@@ -142,17 +146,32 @@ fn role<V: Input>(turn: &mut Object<V>, is_sharegpt: bool, roles: Roles) -> Resu
     }
 }
 
-/// Labels cover every assistant turn, so one that asks to be left out would be learnt all the same.
-fn refuse_opting_out(message: &Message, at: At) -> Result<()> {
-    let is_off = |key: &&str| {
-        let weight = message.fields.get(*key);
-        weight.is_some_and(|weight| *weight == false || *weight == 0.0)
-    };
-    match WEIGHTS.into_iter().find(is_off) {
-        Some(key) if message.is_assistant() => {
-            Err(At::Key(&at, key)
-                .refuse("keeps the turn out of the labels, which is not supported"))
-        }
-        _ => Ok(()),
+/// Adds a turn of calls to the assistant's turn before it.
+fn join(earlier: &mut Message, calls: Message, at: At) -> Result<()> {
+    if earlier.is_weighed_unlike(&calls) {
+        return Err(at.refuse("has another weight than the assistant's turn which its calls end"));
     }
+    for (key, value) in calls.fields {
+        match (key.as_str(), earlier.fields.get_mut(&key), value) {
+            ("tool_calls", Some(Value::Array(all)), Value::Array(more)) => all.extend(more),
+            ("reasoning_content", Some(Value::String(all)), Value::String(more)) => {
+                all.extend(["\n", &more]);
+            }
+            (_, Some(_), _) => {}
+            (_, None, value) => drop(earlier.fields.insert(key, value)),
+        }
+    }
+    Ok(())
+}
+
+/// Takes a leading `<think>…</think>` off a text, and gives what it holds, if anything.
+fn take_thought<V>(content: &mut Node<V>) -> Option<String> {
+    let Node::Text(text) = content else {
+        return None;
+    };
+    let opened = text.trim_start().strip_prefix("<think>")?;
+    let (thought, rest) = opened.split_once("</think>")?;
+    let thought = thought.trim().to_owned();
+    *text = rest.into();
+    Some(thought).filter(|it| !it.is_empty())
 }

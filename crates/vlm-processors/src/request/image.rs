@@ -26,6 +26,8 @@ pub struct ImagePart {
     pub pixels: PixelRange,
     /// Whether it came with OpenAI's `detail: "low"`.
     pub(crate) is_low_detail: bool,
+    /// The `path` that came with its bytes.
+    pub(crate) former_path: Option<String>,
 }
 
 impl ImagePart {
@@ -35,6 +37,7 @@ impl ImagePart {
             source: source.into(),
             pixels: PixelRange::default(),
             is_low_detail: false,
+            former_path: None,
         }
     }
 }

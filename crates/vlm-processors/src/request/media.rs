@@ -4,7 +4,10 @@ use std::{
     fmt::Debug,
     io,
     path::{Component, Path, PathBuf},
+    sync::Arc,
 };
+
+use crate::{ImageSource, Part, Request, VideoSource};
 
 /// Turns a path or URL out of a request into the file or the bytes of an image or a video.
 ///
@@ -58,14 +61,48 @@ impl LocalMedia {
     }
 }
 
+impl Request {
+    /// Puts `folder` before each relative path of an image or a video.
+    #[doc(hidden)]
+    pub fn start_paths_at(&mut self, folder: &Path) {
+        if folder.as_os_str().is_empty() {
+            return;
+        }
+        let of_name = |name: &mut String| {
+            let path = name.strip_prefix("file://").unwrap_or(name);
+            if !is_url(path) {
+                *name = folder.join(path).to_string_lossy().into();
+            }
+        };
+        let of_image = |image: &mut ImageSource| {
+            if let ImageSource::Named(name) = image {
+                of_name(name);
+            }
+        };
+        for part in self.parts_mut() {
+            match part {
+                Part::Text(_) => {}
+                Part::Image(image) => of_image(&mut image.source),
+                Part::Video(video) => match &mut video.source {
+                    VideoSource::Named(name) => of_name(name),
+                    VideoSource::Frames(all) => Arc::make_mut(all).iter_mut().for_each(of_image),
+                    _ => {}
+                },
+            }
+        }
+    }
+}
+
+fn is_url(name: &str) -> bool {
+    let scheme = name.split_once("://").map(|(scheme, _)| scheme);
+    scheme.is_some_and(|scheme| scheme.chars().all(|c| c.is_ascii_alphanumeric()))
+}
+
 impl MediaSource for LocalMedia {
     fn resolve(&self, name: &str, _: u64) -> io::Result<Media> {
         let denied = |why: String| io::Error::new(io::ErrorKind::PermissionDenied, why);
         let name = name.strip_prefix("file://").unwrap_or(name);
-        if name
-            .split_once("://")
-            .is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphanumeric()))
-        {
+        if is_url(name) {
             return Err(denied("it is a URL, and fetching is off".into()));
         }
         let path = self.root.join(name);

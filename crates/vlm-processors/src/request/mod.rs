@@ -4,6 +4,7 @@ mod clip;
 #[cfg(feature = "image")]
 mod dynamic;
 mod image;
+mod learning;
 mod media;
 mod opened;
 mod video;
@@ -13,6 +14,7 @@ use serde_json::{Map, Value};
 pub(crate) use self::{
     clip::Clip,
     image::{Contents, Picture},
+    learning::{Objection, WEIGHTS},
     opened::Opened,
 };
 pub use self::{
@@ -40,6 +42,7 @@ pub struct Request {
     /// Image and video settings for this request, named as in the model's config, such as
     /// `max_soft_tokens` or `fps`. Each is obeyed or refused by name.
     pub mm_processor_kwargs: Map<String, Value>,
+    pub(crate) objection: Option<Objection>,
 }
 
 /// One turn of a chat.
@@ -53,6 +56,8 @@ pub struct Message {
     /// Whatever else the template may read, such as `tool_calls` or `reasoning_content`.
     pub fields: Map<String, Value>,
     pub(crate) form: Form,
+    /// Whether it is of a row's `prompt`, which is never learnt.
+    pub(crate) is_context: bool,
 }
 
 /// How a message's content is written, which a template can tell.
@@ -176,6 +181,7 @@ impl Message {
             content: content.into_iter().collect(),
             fields: Map::new(),
             form: Form::Parts,
+            is_context: false,
         }
     }
 

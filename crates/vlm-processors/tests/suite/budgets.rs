@@ -52,6 +52,25 @@ proptest! {
                 prop_assert_eq!(found.encode().unwrap(), expected.encode().unwrap());
                 let images = request.images().count() - ending.images().count();
                 prop_assert_eq!(&found.rows()[0].notices()[0], &Notice::DroppedTurns { messages: (system..cut).collect(), images });
+                let is_blind = images > 0 && ending.images().count() == 0;
+                prop_assert_eq!(found.rows()[0].notices().contains(&Notice::NoMediaLeft), is_blind);
+            }
+        }
+    }
+
+    #[test]
+    fn dropping_the_last_turns_keeps_the_longest_beginning_that_fits(model in any_model(), request in any_chat(), share in 0.2..1.0) {
+        let (budget, all) = ((row(model, &request).len() as f64 * share) as usize, request.messages.len());
+        let mut beginnings = (2..=all).rev().step_by(2).map(|end| Request::new(request.messages[..end].to_vec()));
+        let found = plan(&within(model, budget, Overflow::DropLastTurns), &request);
+        match beginnings.find(|beginning| row(model, beginning).len() <= budget) {
+            None => assert_refused(found, ErrorKind::Budget, &["first exchange"]),
+            Some(beginning) => {
+                let (found, expected) = (found.unwrap(), plan(&within(model, budget, Overflow::Error), &beginning).unwrap());
+                prop_assert_eq!(found.encode().unwrap(), expected.encode().unwrap());
+                let Notice::DroppedLastTurns { messages, images, .. } = &found.rows()[0].notices()[0] else { panic!() };
+                prop_assert_eq!(messages, &Vec::from_iter(beginning.messages.len()..all));
+                prop_assert_eq!(*images, request.images().count() - beginning.images().count());
             }
         }
     }

@@ -200,13 +200,12 @@ fn what_the_template_cannot_do_is_noticed() {
         "tools": [call],
         "messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yes", "tool_calls": [call]}],
     }));
-    let plan = processor("llava-1.5", |options| options.labels = true)
+    let plan = processor("llava-1.5", |_| ())
         .plan(std::slice::from_ref(&chat))
         .unwrap();
     let expected = [
         Notice::ToolsIgnored,
         Notice::ToolCallsIgnored { message: 1 },
-        Notice::NoClosingToken { message: 1 },
     ];
     assert_eq!(plan.rows()[0].notices(), expected);
     assert_eq!(

@@ -1,6 +1,7 @@
 //! The tests of the `processor` feature, in one binary.
 
 mod budgets;
+mod collating;
 mod configs;
 mod encoders;
 mod errors;
@@ -8,6 +9,7 @@ mod laws;
 mod media;
 mod reference;
 mod requests;
+mod rows;
 mod settings;
 mod templates;
 mod text_only;

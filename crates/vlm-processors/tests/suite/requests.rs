@@ -93,10 +93,6 @@ fn malformed_requests_are_refused_with_the_place() {
             &["messages[0].role"],
         ),
         (
-            json!({"messages": [{"role": "assistant", "content": "Hi", "weight": 0}]}),
-            &["messages[0].weight keeps the turn out"],
-        ),
-        (
             json!({"messages": [{"role": "user"}], "chat_template_kwargs": {"tools": []}}),
             &["chat_template_kwargs.tools"],
         ),

@@ -84,7 +84,8 @@ pub(crate) fn load_capped(
     let (min_key, min_pixels) = bound(image, spellings, least)?;
     let spellings = ["max_pixels", "size.longest_edge", "size.max_pixels"];
     let (max_key, max_pixels) = bound(image, spellings, most)?;
-    if min_pixels > max_pixels {
+    // One bound that was given at load may lie beyond the model's other, and is saved like that.
+    if min_pixels > max_pixels && [min_key, max_key] == ["min_pixels", "max_pixels"] {
         let problem = format!("is {min_pixels}, above {max_key} of {max_pixels}");
         return Err(image.refuse(min_key, problem));
     }
