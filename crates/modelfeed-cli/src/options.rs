@@ -11,7 +11,7 @@ use std::{
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use modelfeed::{
     LocalMedia, Model, Options, Processor, Side,
-    vision::{Alpha, Limits, Overflow, PixelRange, PixelType, Profile, Specials},
+    vision::{Alpha, LabelTurns, Limits, Overflow, PixelRange, PixelType, Profile, Specials},
 };
 use strum::VariantNames;
 
@@ -99,6 +99,9 @@ pub struct ChatArgs {
     /// Add labels: -100 except for the assistant's words and the token that ends each turn
     #[arg(long)]
     labels: bool,
+    /// Which of the assistant's turns get labels [default: all]
+    #[arg(long, value_parser = choice::<LabelTurns>(), requires = "labels")]
+    label_turns: Option<LabelTurns>,
     /// Add position_ids, and rope_deltas for a model that numbers its tokens on three axes
     #[arg(long)]
     positions: bool,
@@ -156,6 +159,11 @@ impl ResourceArgs {
 }
 
 impl ChatArgs {
+    #[cfg(feature = "dataset")]
+    pub fn has_media_root(&self) -> bool {
+        self.media.media_root.is_some()
+    }
+
     /// Gives `processor` these options. Media paths start at `base` unless there is a media root.
     pub fn configure(
         &self,
@@ -184,6 +192,7 @@ impl ChatArgs {
         options.max_tokens = self.max_tokens;
         options.overflow = self.overflow.unwrap_or_default();
         options.labels = self.labels;
+        options.label_turns = self.label_turns.unwrap_or_default();
         options.positions = self.positions;
         options.threads = resources.threads;
         options.limits = resources.limits()?;

@@ -1,6 +1,9 @@
 //! `modelfeed dataset check`.
 
-use std::io::{self, BufWriter, Seek, Write};
+use std::{
+    io::{self, BufWriter, Seek, Write},
+    path::PathBuf,
+};
 
 use modelfeed::dataset::{Checker, RefusedRow, Report};
 use tempfile::SpooledTempFile;
@@ -21,6 +24,12 @@ pub struct Args {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// Write each row's length in tokens, as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    lengths: Option<PathBuf>,
+    /// Write a copy of the input without the refused rows; for several files, a folder of copies
+    #[arg(long, value_name = "PATH")]
+    accepted: Option<PathBuf>,
     #[command(flatten)]
     job: Job,
 }
@@ -28,13 +37,19 @@ pub struct Args {
 const EXAMPLES: &str = "\
 Examples:
   modelfeed dataset check --model ./model train.jsonl --labels --max-tokens 4096
-  modelfeed dataset check --model ./model llava.json --media-root ./pictures --decode --json";
+  modelfeed dataset check --model ./model llava.json --media-root ./pictures --decode --json
+  modelfeed dataset check --model ./model ./data --labels --lengths lengths.jsonl --accepted ./clean";
 
-pub fn run(Args { decode, json, job }: Args) -> Result<()> {
-    let (processor, _) = job.load()?;
-    let (mut bar, mut list) = (Bar::new(&job.file), json.then(JsonList::new));
-    let checker = Checker::new(&processor).with_decode(decode);
-    let report = checker.run(&job.file, |progress| {
+pub fn run(args: Args) -> Result<()> {
+    let (processor, _, input) = args.job.load()?;
+    let (mut bar, mut list) = (Bar::new(), args.json.then(JsonList::new));
+    let checker = Checker::new(&processor).with_decode(args.decode);
+    let checker = args
+        .lengths
+        .into_iter()
+        .fold(checker, Checker::with_lengths);
+    let checker = args.accepted.into_iter().fold(checker, Checker::with_copy);
+    let report = checker.run_all(&input, |progress| {
         bar.advance(progress);
         match (progress.refused, &mut list) {
             (None, _) => Ok(()),
@@ -57,7 +72,7 @@ pub fn run(Args { decode, json, job }: Args) -> Result<()> {
     match report {
         Report { refused: 0, .. } => Ok(()),
         Report { refused, rows, .. } => {
-            Err(Refusal::Rows { refused, rows }).naming(job.file.display())
+            Err(Refusal::Rows { refused, rows }).naming(input.label().display())
         }
     }
 }

@@ -26,20 +26,20 @@ pub struct Args {
 
 const EXAMPLES: &str = "\
 Examples:
-  modelfeed dataset encode --model ./model train.jsonl --labels --dtype bf16 --out ./encoded
+  modelfeed dataset encode --model ./model data/train-*.parquet --labels --dtype bf16 --out ./encoded
   modelfeed dataset encode --model ./model llava.json --media-root ./pictures --labels \\
       --max-tokens 4096 --overflow shrink-images --skip-bad --out ./encoded";
 
 pub fn run(args: Args) -> Result<()> {
-    let (processor, model) = args.job.load()?;
+    let (processor, model, input) = args.job.load()?;
     let encoder = Encoder::new(&processor, model)
         .with_skip_bad(args.skip_bad)
         .with_shard_bytes(
             args.shard_bytes
                 .map_or(Encoder::DEFAULT_SHARD_BYTES, u64::from),
         );
-    let mut bar = Bar::new(&args.job.file);
-    let report = encoder.run(&args.job.file, &args.out, |progress| {
+    let mut bar = Bar::new();
+    let report = encoder.run_all(&input, &args.out, |progress| {
         bar.advance(progress);
         Ok(())
     })?;

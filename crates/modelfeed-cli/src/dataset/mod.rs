@@ -4,17 +4,23 @@ mod check;
 mod encode;
 mod summary;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use modelfeed::{Model, Processor, dataset::Progress};
+use modelfeed::{
+    Model, Processor,
+    dataset::{Input, Progress},
+};
 
 use crate::{
     options::{ChatArgs, ModelArgs, ResourceArgs},
     refusal::{Refusal, Result},
 };
 
-/// Check or encode a whole file of chats
+/// Check or encode a whole dataset of chats
 #[derive(clap::Subcommand)]
 pub enum Command {
     Check(check::Args),
@@ -33,8 +39,9 @@ pub fn run(command: Command) -> Result<()> {
 struct Job {
     #[command(flatten)]
     model: ModelArgs,
-    /// JSON Lines or a JSON array, of requests or of rows in the LLaVA or ShareGPT form
-    file: PathBuf,
+    /// Files of JSON Lines, JSON or Parquet, with or without gzip; folders of those; - for standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
     #[command(flatten)]
     chat: ChatArgs,
     #[command(flatten)]
@@ -42,8 +49,8 @@ struct Job {
 }
 
 impl Job {
-    /// The processor with the options given, and the folder that it comes from.
-    fn load(&self) -> Result<(Processor, PathBuf)> {
+    /// The processor with the options given, the folder that it comes from, and the input.
+    fn load(&self) -> Result<(Processor, PathBuf, Input)> {
         let folder = self.model.folder()?;
         let Model::Vision(processor) = Model::load(&folder, None)? else {
             return Err(Refusal::NotApplicable {
@@ -51,9 +58,16 @@ impl Job {
                 model: "a tabular model",
             });
         };
-        let base = self.file.parent().unwrap_or(Path::new(""));
-        let processor = self.chat.configure(&processor, &self.resources, base)?;
-        Ok((processor, folder))
+        let mut input = Input::new(&self.files)?;
+        // Where one folder will do, refusals keep the paths as the rows have them.
+        let folders = BTreeSet::from_iter(input.files().filter_map(Path::parent));
+        let base = folders.first().filter(|_| folders.len() == 1);
+        let processor =
+            (self.chat).configure(&processor, &self.resources, base.unwrap_or(&"".as_ref()))?;
+        if base.is_none() && !self.chat.has_media_root() {
+            input = input.with_media_beside_files();
+        }
+        Ok((processor, folder, input))
     }
 }
 
@@ -61,39 +75,51 @@ impl Job {
 struct Bar {
     bar: ProgressBar,
     is_hidden: bool,
+    rows: u64,
     refused: u64,
 }
 
 impl Bar {
-    fn new(file: &Path) -> Self {
-        // A pipe has no length.
-        let (bar, template) = match file.metadata() {
-            Ok(file) if file.is_file() => (
-                ProgressBar::new(file.len()),
-                "{percent:>3}% {bar:30} {msg}, {eta} left",
-            ),
-            _ => (ProgressBar::no_length(), "{msg}"),
-        };
-        let style = ProgressStyle::with_template(template).expect("the template is valid");
+    const STEPS: u64 = 10_000;
+
+    fn new() -> Self {
+        let bar = ProgressBar::new(Self::STEPS).with_style(style("{msg}"));
         Self {
             is_hidden: bar.is_hidden(),
-            bar: bar.with_style(style).with_finish(ProgressFinish::AndClear),
+            bar: bar.with_finish(ProgressFinish::AndClear),
+            rows: 0,
             refused: 0,
         }
     }
 
     fn advance(&mut self, progress: Progress) {
+        self.rows += 1;
         self.refused += u64::from(progress.refused.is_some());
-        if !self.is_hidden {
-            let (rows, refused) = (progress.origin.row, self.refused);
-            self.bar.set_position(progress.bytes_read);
-            self.bar
-                .set_message(format!("{rows} rows, {refused} refused"));
+        let Self {
+            bar,
+            rows,
+            refused,
+            is_hidden: false,
+        } = self
+        else {
+            return;
+        };
+        // A pipe has no length.
+        if let Some(share) = progress.share_read {
+            if *rows == 1 {
+                bar.set_style(style("{percent:>3}% {bar:30} {msg}, {eta} left"));
+            }
+            bar.set_position((share * Self::STEPS as f64) as u64);
         }
+        bar.set_message(format!("{rows} rows, {refused} refused"));
     }
 
     /// Takes the bar off the screen while `print` runs.
     fn above<T>(&self, print: impl FnOnce() -> T) -> T {
         self.bar.suspend(print)
     }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the template is valid")
 }

@@ -1,7 +1,7 @@
 //! A dataset's totals, for people and as JSON.
 
 use indicatif::BinaryBytes;
-use modelfeed::dataset::{Lengths, Report, Warning};
+use modelfeed::dataset::{Lengths, Origin, Report, Warning};
 use serde_json::{Value, json};
 
 use crate::terminal;
@@ -32,9 +32,10 @@ pub fn for_people(report: &Report) -> String {
         videos => format!("{videos} videos, "),
     };
     let totals = format!(
-        "{rows} rows: {} accepted, {refused} refused{over_budget}\n{images} images, {videos}{} of tensors",
+        "{rows} rows: {} accepted, {refused} refused{over_budget}\n{images} images, {videos}{} of tensors, {} as shards",
         rows - refused,
-        BinaryBytes(report.output_bytes)
+        BinaryBytes(report.output_bytes),
+        BinaryBytes(report.stored_bytes)
     );
     let bins = histogram(&report.lengths);
     let Some(most) = bins.iter().map(|bin| bin.rows).max() else {
@@ -57,31 +58,21 @@ pub fn for_people(report: &Report) -> String {
 }
 
 pub fn warn(report: &Report) {
-    for Warning {
-        rows,
-        first,
-        notice,
-        ..
-    } in &report.warnings
-    {
-        let others = match rows - 1 {
-            0 => String::new(),
-            more => format!(" and {more} more like it"),
-        };
-        terminal::tell("warning", format!("{first}{others}: {notice}"));
+    for warning in &report.warnings {
+        terminal::tell("warning", warning);
     }
 }
 
 /// Everything but `rows` and `refused`.
-pub fn json_fields(report: &Report) -> [(&'static str, Value); 8] {
+pub fn json_fields(report: &Report) -> [(&'static str, Value); 9] {
     let bin = |bin: &Bin| json!({"min": bin.min, "max": bin.max, "rows": bin.rows});
-    let warning = |Warning {
-                       rows,
-                       first,
-                       notice,
-                       ..
-                   }: &Warning| {
-        json!({"rows": rows, "line": first.line, "row": first.row, "warning": notice.to_string()})
+    let warning = |it: &Warning| {
+        let (Origin { line, row }, notice) = (it.first, it.notice.to_string());
+        let mut json = json!({"rows": it.rows, "line": line, "row": row, "warning": notice});
+        if let Some(file) = &it.file {
+            json["file"] = file.to_string_lossy().into();
+        }
+        json
     };
     [
         ("accepted", (report.rows - report.refused).into()),
@@ -89,6 +80,7 @@ pub fn json_fields(report: &Report) -> [(&'static str, Value); 8] {
         ("images", report.images.into()),
         ("videos", report.videos.into()),
         ("output_bytes", report.output_bytes.into()),
+        ("stored_bytes", report.stored_bytes.into()),
         ("tokens", percentiles(&report.lengths).collect()),
         (
             "histogram",

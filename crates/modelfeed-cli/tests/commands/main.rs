@@ -1,5 +1,7 @@
-//! `encode`, `plan`, `render` and `tokenize` as a user runs them.
+//! The commands as a user runs them.
 
+#[cfg(feature = "dataset")]
+mod dataset;
 mod encode;
 #[cfg(feature = "fetch")]
 mod fetch;

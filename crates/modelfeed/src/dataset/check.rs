@@ -1,11 +1,17 @@
-//! Plans every row of a file.
+//! Plans every row of a dataset.
 
-use std::{io, iter, path::Path};
+use std::{
+    io::{self, Write},
+    iter,
+    ops::ControlFlow,
+    path::{Path, PathBuf},
+};
 
 use super::{
-    Progress, Report, RowError,
-    error::Result,
+    Input, Progress, Report, RowError,
+    error::{Error, Result},
     input::{Record, Records},
+    output::{Copier, Pending},
     pipeline,
     report::Verdict,
 };
@@ -15,11 +21,13 @@ use crate::{Plan, Processor};
 const ROWS_PER_JOB: usize = 64;
 const BYTES_PER_JOB: usize = 1 << 18;
 
-/// Finds the rows of a file that a processor refuses, and measures the others.
+/// Finds the rows of a dataset that a processor refuses, and measures the others.
 #[derive(Clone, Debug)]
 pub struct Checker {
     processor: Processor,
     decode: bool,
+    lengths: Option<PathBuf>,
+    copy: Option<PathBuf>,
 }
 
 impl Checker {
@@ -29,6 +37,8 @@ impl Checker {
         Self {
             processor: processor.clone(),
             decode: false,
+            lengths: None,
+            copy: None,
         }
     }
 
@@ -38,15 +48,73 @@ impl Checker {
         Self { decode, ..self }
     }
 
-    /// Goes through `input`, and calls `progress` for each row. An error from that ends the run.
+    /// Sets a file of JSON Lines to write, with the `tokens` of each row, or `null` if it is refused.
+    pub fn with_lengths(self, file: impl Into<PathBuf>) -> Self {
+        let lengths = Some(file.into());
+        Self { lengths, ..self }
+    }
+
+    /// Sets where to write the input again, in its own format, without the refused rows. For
+    /// several files or a folder, `path` is a folder that gets a copy of each.
+    pub fn with_copy(self, path: impl Into<PathBuf>) -> Self {
+        let copy = Some(path.into());
+        Self { copy, ..self }
+    }
+
+    /// Goes through a file or a folder, and calls `progress` for each row. An error from that ends
+    /// the run.
     ///
     /// A refused row is no error. A slip in the syntax of a JSON array is one, because it hides
     /// where the later rows start.
     pub fn run(
         &self,
         input: impl AsRef<Path>,
+        progress: impl FnMut(Progress) -> io::Result<()>,
+    ) -> Result<Report> {
+        self.run_all(&Input::at(input.as_ref())?, progress)
+    }
+
+    /// As [`Self::run`], for any input.
+    pub fn run_all(
+        &self,
+        input: &Input,
         mut progress: impl FnMut(Progress) -> io::Result<()>,
     ) -> Result<Report> {
+        let mut outputs = self.lengths.iter().chain(&self.copy);
+        if let Some(path) = outputs.find(|path| input.covers(path)) {
+            return Err(Error::OutputInInput { path: path.clone() });
+        }
+        if let Some(path) = self.copy.as_ref().filter(|_| self.copy == self.lengths) {
+            return Err(Error::writing(path)(io::Error::other(
+                "it is given for both outputs",
+            )));
+        }
+        let mut lengths = self.lengths.as_deref().map(Pending::create).transpose()?;
+        let (mut copier, mut report) = (self.copy.as_deref().map(Copier::new), Report::default());
+        self.each_row(input, |record, verdict| {
+            if let Some((file, out)) = &mut lengths {
+                writeln!(out, "{}", verdict.length()).map_err(Error::writing(&file.path))?;
+            }
+            if let Some(copier) = &mut copier {
+                copier.take(record, verdict.outcome.is_ok())?;
+            }
+            report.add(&verdict, &mut progress)?;
+            Ok(ControlFlow::Continue(()))
+        })?;
+        copier.map_or(Ok(()), Copier::finish)?;
+        if let Some((file, mut out)) = lengths {
+            out.flush().map_err(Error::writing(&file.path))?;
+            file.commit()?;
+        }
+        Ok(report)
+    }
+
+    /// Hands `take` each row in order, with what has become of it.
+    pub(super) fn each_row(
+        &self,
+        input: &Input,
+        mut take: impl FnMut(&Record, Verdict) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
         let processor = pipeline::single_threaded(&self.processor)?;
         let plan = |record: &Record| -> Result<Plan, RowError> {
             let plan = processor.plan(&[record.request()?])?;
@@ -55,22 +123,24 @@ impl Checker {
             }
             Ok(plan)
         };
-        let judge = |record: Result<Record>| record.and_then(|row| Verdict::new(&row, plan(&row)));
-
-        let mut records = Records::open(input.as_ref(), &processor.options().limits)?;
+        let judge = |record: Result<Record>| {
+            let record = record?;
+            Ok((Verdict::new(&record, plan(&record))?, record))
+        };
+        // The error is `None` if `take` has had enough.
+        let mut step = |row: Result<(Verdict, Record)>| {
+            let flow = row.and_then(|(verdict, record)| take(&record, verdict))?;
+            flow.continue_value().ok_or(None)
+        };
+        let mut records = Records::new(input, &processor.options().limits);
         let most_rows = if self.decode { 1 } else { ROWS_PER_JOB };
-        let mut report = Report::default();
-        pipeline::try_stream(
+        let ended = pipeline::try_stream(
             iter::from_fn(|| next_job(&mut records, most_rows)),
             self.processor.threads(),
             |job| job.into_iter().map(judge).collect::<Vec<_>>(),
-            |verdicts| {
-                verdicts
-                    .into_iter()
-                    .try_for_each(|row| report.add(&row?, &mut progress))
-            },
-        )?;
-        Ok(report)
+            |rows| rows.into_iter().try_for_each(&mut step),
+        );
+        ended.err().flatten().map_or(Ok(()), Err)
     }
 }
 

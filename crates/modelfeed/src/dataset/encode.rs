@@ -1,4 +1,4 @@
-//! Stores the tensors of every row of a file.
+//! Stores the tensors of every row of a dataset.
 //!
 //! A run that resumes goes through the whole input again, and only plans the rows that are stored
 //! already. That checks them against their pictures, and gives the report and the list of refused
@@ -10,17 +10,18 @@ use std::{
 };
 
 use super::{
-    Change, Progress, Report, RowError,
+    Change, Checker, Input, Progress, Report, RowError,
     error::{Error, Result},
     input::{Record, Records},
     pipeline,
     provenance::{Provenance, Witness, fingerprint},
     report::Verdict,
+    room,
     store::{Past, Stamp, Writer},
 };
 use crate::{Batch, Plan, Processor};
 
-/// Writes the tensors of a file's rows to a folder of safetensors shards, for [`Dataset`] to read.
+/// Writes the tensors of a dataset's rows to a folder of safetensors shards, for [`Dataset`] to read.
 ///
 /// The bytes written depend on the input, the pictures, the model and the options, and not on the
 /// number of threads or on how often the run was interrupted.
@@ -63,31 +64,50 @@ impl Encoder {
         }
     }
 
-    /// Encodes `input` into `folder`, and calls `progress` for each row. An error from that ends
+    /// Encodes a file or a folder into `folder`, and calls `progress` for each row. An error from that ends
     /// the run.
     ///
     /// The folder is new, empty, or left by an earlier run of the same job. An unfinished one is
     /// resumed, and a finished one is checked against the input and left as it is. After an error
-    /// the shards that were finished stay; if there are none, nothing does.
+    /// the shards that were finished stay; if there are none, nothing does. Shards that plainly
+    /// cannot fit the disk are refused at the start.
     pub fn run(
         &self,
         input: impl AsRef<Path>,
+        folder: impl AsRef<Path>,
+        progress: impl FnMut(Progress) -> io::Result<()>,
+    ) -> Result<Report> {
+        self.run_all(&Input::at(input.as_ref())?, folder, progress)
+    }
+
+    /// As [`Self::run`], for any input.
+    pub fn run_all(
+        &self,
+        input: &Input,
         folder: impl AsRef<Path>,
         mut progress: impl FnMut(Progress) -> io::Result<()>,
     ) -> Result<Report> {
         let run = Run {
             encoder: self,
             processor: pipeline::single_threaded(&self.processor)?,
-            input: input.as_ref(),
+            input,
             folder: folder.as_ref(),
         };
         let provenance = run.provenance()?;
         let mut writer = Writer::open(run.folder, provenance.clone(), self.shard_bytes)?;
         run.require_same(&provenance, writer.provenance())?;
+        if !writer.was_finished() {
+            room::require(
+                &Checker::new(&self.processor),
+                input,
+                run.folder,
+                self.skip_bad,
+            )?;
+        }
 
         let mut history = writer.history();
-        let records = Records::open(run.input, &run.processor.options().limits)?;
-        let jobs = records.map(|record| record.and_then(|row| Ok((history.of(row.origin)?, row))));
+        let records = Records::new(input, &run.processor.options().limits);
+        let jobs = records.map(|record| record.and_then(|row| Ok((history.of(&row)?, row))));
         let (mut report, mut first_refused) = (Report::default(), None);
         let take = |done: Result<Done>| {
             let Done { verdict, new } = done?;
@@ -101,28 +121,21 @@ impl Encoder {
                     writer.skip(&row)?;
                     first_refused.get_or_insert(row);
                 }
-                Err(row) => {
-                    return Err(Error::Row {
-                        path: run.input.into(),
-                        row,
-                    });
-                }
+                Err(row) => return Err(Error::of_row(&verdict.file.path, row)),
             }
             Ok(())
         };
         let work = |job: Result<_>| job.and_then(|(past, record)| run.row(&record, past));
         pipeline::try_stream(jobs, self.processor.threads(), work, take)?;
 
-        if let Some(first) = first_refused.filter(|_| report.refused == report.rows) {
-            return Err(Error::AllRefused {
-                path: run.input.into(),
-                rows: report.rows,
-                first,
-            });
+        report.require_some(input, first_refused)?;
+        if !history.is_over() {
+            return Err(run.changed(Change::Input(input.label())));
         }
         // The input may have been written to while it was read.
         run.require_same(&run.provenance()?, &provenance)?;
-        writer.finish()?;
+        let names = input.files.iter().filter_map(|file| file.name.as_ref());
+        writer.finish(names.map(|it| it.to_string_lossy().into()).collect())?;
         Ok(report)
     }
 }
@@ -130,7 +143,7 @@ impl Encoder {
 struct Run<'a> {
     encoder: &'a Encoder,
     processor: Processor,
-    input: &'a Path,
+    input: &'a Input,
     folder: &'a Path,
 }
 
@@ -159,13 +172,14 @@ impl Run<'_> {
         let (names, pictures): (Vec<_>, Vec<_>) =
             witness.into_iter().flat_map(Witness::into_seen).unzip();
         let stamp = Stamp {
+            file: record.file.number,
             origin,
             text: fingerprint(&record.text),
             pictures,
         };
 
         let change = match past {
-            Past::Stored(old) if old.text != stamp.text => Change::Input(self.input.into()),
+            Past::Stored(old) if old.text != stamp.text => Change::Input(record.file.path.clone()),
             Past::Stored(old) => {
                 let mut pairs = old.pictures.iter().zip(&stamp.pictures);
                 match (pairs.position(|(old, new)| old != new), verdict.outcome) {

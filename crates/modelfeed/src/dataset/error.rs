@@ -5,7 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::Origin;
+use serde_json::Value;
+
+use super::{Origin, input::Record};
 use crate::{ErrorKind, vision};
 
 pub(super) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -26,7 +28,7 @@ pub enum Error {
     /// A file could not be written. The shards finished before are kept.
     #[error("cannot write to {}: {cause}", path.display())]
     Write {
-        /// The output folder.
+        /// The output folder or file.
         path: PathBuf,
         /// What the operating system said.
         #[source]
@@ -41,9 +43,9 @@ pub enum Error {
         problem: String,
     },
     /// A row is refused, and may not be skipped.
-    #[error("{}: {row}", path.display())]
+    #[error("{}: {}: {}", path.display(), row.origin, row.cause)]
     Row {
-        /// The input.
+        /// Its file.
         path: PathBuf,
         /// Which, and why.
         #[source]
@@ -121,6 +123,30 @@ pub enum Error {
     /// The caller's progress function returned this error.
     #[error(transparent)]
     Stopped(io::Error),
+    /// The shards cannot fit the disk.
+    #[error(
+        "{}: the first {rows} rows alone take {}, and the disk has room for {}; \
+         free some, choose a smaller dtype, or encode while training",
+        folder.display(), in_mib(*bytes), in_mib(*free)
+    )]
+    #[non_exhaustive]
+    NoRoom {
+        /// The output folder.
+        folder: PathBuf,
+        /// The rows that were planned.
+        rows: u64,
+        /// What they would take.
+        bytes: u64,
+        /// What is free, with what the folder holds already.
+        free: u64,
+    },
+    /// An output would replace a file of the input, or be taken for one by the next run.
+    #[error("{} is part of the input; write to another place", path.display())]
+    #[non_exhaustive]
+    OutputInInput {
+        /// The output.
+        path: PathBuf,
+    },
 }
 
 /// How a run differs from the one that wrote a folder.
@@ -161,7 +187,7 @@ pub enum Change {
 
 /// A row that the model would not take.
 #[derive(Debug, thiserror::Error)]
-#[error("{origin}: {cause}")]
+#[error("{}{origin}: {cause}", file.as_ref().map(|it| format!("{}: ", it.display())).unwrap_or_default())]
 #[non_exhaustive]
 pub struct RefusedRow {
     /// Where it is.
@@ -169,6 +195,8 @@ pub struct RefusedRow {
     /// Why.
     #[source]
     pub cause: RowError,
+    /// Its file, unless the input is one file.
+    pub file: Option<PathBuf>,
 }
 
 /// Why a row is refused.
@@ -225,9 +253,11 @@ impl Error {
             | Self::Changed { .. }
             | Self::Unfinished { .. }
             | Self::Version { .. }
+            | Self::OutputInInput { .. }
             | Self::OutOfRange { .. } => ErrorKind::Option,
             Self::Read { .. }
             | Self::Write { .. }
+            | Self::NoRoom { .. }
             | Self::Busy { .. }
             | Self::Damaged { .. }
             | Self::Stopped(_) => ErrorKind::System,
@@ -239,6 +269,25 @@ impl Error {
             path: path.into(),
             cause,
         }
+    }
+
+    pub(super) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
+        |cause| Self::Write {
+            path: path.into(),
+            cause,
+        }
+    }
+
+    pub(super) fn input(path: &Path, problem: impl ToString) -> Self {
+        Self::Input {
+            path: path.into(),
+            problem: problem.to_string(),
+        }
+    }
+
+    pub(super) fn of_row(path: &Path, row: Box<RefusedRow>) -> Self {
+        let path = path.into();
+        Self::Row { path, row }
     }
 
     pub(super) fn damaged(path: &Path, problem: impl ToString) -> Self {
@@ -275,9 +324,29 @@ impl RowError {
 }
 
 impl RefusedRow {
-    /// The row as it is listed in `refused.jsonl`: `line`, `row` and `error`.
-    pub fn to_json(&self) -> serde_json::Value {
-        let Origin { row, line } = self.origin;
-        serde_json::json!({"line": line, "row": row, "error": self.cause.to_string()})
+    pub(super) fn new(record: &Record, cause: RowError) -> Self {
+        Self {
+            origin: record.origin,
+            cause,
+            file: record.file.among_several(),
+        }
     }
+
+    /// The row as it is listed in `refused.jsonl`: `line`, `row` and `error`, after its `file` if
+    /// it has one.
+    pub fn to_json(&self) -> Value {
+        let error = self.cause.to_string().into();
+        json_at(self.file.as_deref(), self.origin, "error", error)
+    }
+}
+
+/// A row's place and one more key.
+pub(super) fn json_at(file: Option<&Path>, origin: Origin, key: &str, value: Value) -> Value {
+    let file = file.map(|path| ("file", path.to_string_lossy().into()));
+    let place = [("line", origin.line.into()), ("row", origin.row.into())];
+    Value::from_iter(file.into_iter().chain(place).chain([(key, value)]))
+}
+
+fn in_mib(bytes: u64) -> String {
+    format!("{} MiB", bytes >> 20)
 }

@@ -1,8 +1,8 @@
-//! Whole files of chats: [`Checker`] finds the rows that a model would not take, [`Encoder`] stores
+//! Datasets of chats: [`Checker`] finds the rows that a model would not take, [`Encoder`] stores
 //! their tensors, and [`Dataset`] reads those back by row.
 //!
-//! A file is JSON Lines or a JSON array, of rows that [`request_from_row`] takes. It is streamed
-//! over the processor's threads, and memory does not grow with its length.
+//! An [`Input`] is files of JSON Lines, JSON or Parquet, of rows that [`request_from_row`] takes.
+//! It is streamed over the processor's threads, and memory does not grow with its length.
 //!
 //! ```no_run
 //! use modelfeed::{LocalMedia, Processor};
@@ -25,17 +25,31 @@
 mod check;
 mod encode;
 mod error;
+mod indexed;
 mod input;
+mod output;
 mod pipeline;
 mod provenance;
 mod report;
+mod room;
+mod sampler;
 mod store;
 
 pub use self::{
     check::Checker,
     encode::Encoder,
     error::{Change, Error, RefusedRow, RowError},
-    input::{Origin, request_from_row},
+    input::{Input, Origin, request_from_row},
     report::{Lengths, Progress, Report, Warning},
     store::Dataset,
 };
+
+/// What the bindings build on. It may change in any release.
+#[doc(hidden)]
+pub mod bindings {
+    pub use super::{
+        indexed::Rows,
+        input::{request_from_text, split_rows},
+        sampler::packed_batches,
+    };
+}

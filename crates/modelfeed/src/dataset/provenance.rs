@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{
-    Change,
+    Change, Input,
     error::{Error, Result},
 };
 use crate::{
@@ -21,13 +21,16 @@ use crate::{
     vision::{Folder, Media, MediaSource},
 };
 
+/// It cannot be read ahead, so only the fingerprints of its rows show a change.
+const PIPE: &str = "pipe";
+
 type Named = BTreeMap<String, String>;
 
 /// Everything but the pictures that decides the stored bytes. It holds no path and no time, so the
 /// files may move between runs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Provenance {
-    /// The SHA-256 of the input.
+    /// The SHA-256 of the input's one file, or else of those of its files. A pipe has [`PIPE`].
     input: String,
     /// The SHA-256 of each file that the processor was made from.
     model: Named,
@@ -36,7 +39,7 @@ pub(super) struct Provenance {
 
 impl Provenance {
     pub fn new(
-        input: &Path,
+        input: &Input,
         model: &Path,
         processor: &Processor,
         shard_bytes: u64,
@@ -49,8 +52,13 @@ impl Provenance {
         let names = || Processor::files_of(&Folder::open(model)?);
         let names = names().map_err(Error::Processor)?.into_iter();
         let files = names.filter(|name| model.join(name).is_file());
+        let of_input =
+            (input.files.iter()).map(|it| it.bytes.map_or(Ok(PIPE.into()), |_| hex(&it.path)));
         Ok(Self {
-            input: hex(input)?,
+            input: match &of_input.collect::<Result<Vec<_>>>()?[..] {
+                [only] => only.clone(),
+                several => format!("{:x}", Sha256::digest(several.concat())),
+            },
             model: files
                 .map(|name| hex(&model.join(&name)).map(|digest| (name, digest)))
                 .collect::<Result<_>>()?,
@@ -59,9 +67,9 @@ impl Provenance {
     }
 
     /// The first way in which this differs from `earlier`.
-    pub fn change_since(&self, earlier: &Self, input: &Path) -> Option<Change> {
+    pub fn change_since(&self, earlier: &Self, input: &Input) -> Option<Change> {
         if self.input != earlier.input {
-            return Some(Change::Input(input.into()));
+            return Some(Change::Input(input.label()));
         }
         if let Some(file) = first_difference(&earlier.model, &self.model) {
             return Some(Change::ModelFile(file.clone()));

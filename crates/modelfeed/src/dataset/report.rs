@@ -1,11 +1,21 @@
 //! What is learnt about a dataset on the way through it.
 
-use std::{collections::BTreeMap, io, mem::discriminant};
+use std::{
+    collections::BTreeMap,
+    fmt, io,
+    mem::discriminant,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use serde_json::Value;
 
 use super::{
-    Origin, RefusedRow, RowError,
+    Input, Origin, RefusedRow, RowError,
+    error::json_at,
     error::{Error, Result},
-    input::Record,
+    input::{InputFile, Record},
+    store,
 };
 use crate::{
     ErrorKind, Plan,
@@ -28,6 +38,8 @@ pub struct Report {
     pub videos: u64,
     /// The bytes of the accepted rows' tensors, as [`Plan::output_bytes`] counts them.
     pub output_bytes: u64,
+    /// What an [`Encoder`](super::Encoder) would write for them, less a few kilobytes a shard.
+    pub stored_bytes: u64,
     /// The lengths of the accepted rows and of those over budget.
     pub lengths: Lengths,
     /// One for each kind of notice, in the order in which they came up.
@@ -44,6 +56,20 @@ pub struct Warning {
     pub first: Origin,
     /// That row's notice.
     pub notice: Notice,
+    /// That row's file, unless the input is one file.
+    pub file: Option<PathBuf>,
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(file) = &self.file {
+            write!(f, "{}: ", file.display())?;
+        }
+        match self.rows.saturating_sub(1) {
+            0 => write!(f, "{}: {}", self.first, self.notice),
+            more => write!(f, "{} and {more} more like it: {}", self.first, self.notice),
+        }
+    }
 }
 
 /// How many rows there are of each length in tokens.
@@ -78,8 +104,12 @@ impl Lengths {
 pub struct Progress<'a> {
     /// Which.
     pub origin: Origin,
-    /// The bytes of the input, as UTF-8, up to its end.
+    /// Its file.
+    pub file: &'a Path,
+    /// The bytes of that file, as UTF-8, up to its end. For Parquet, its share of the file's.
     pub bytes_read: u64,
+    /// About how much of the whole input has been read, from 0 to 1, unless part of it is a pipe.
+    pub share_read: Option<f64>,
     /// Its length, if it is accepted.
     pub tokens: Option<u64>,
     /// Why not, otherwise.
@@ -88,16 +118,19 @@ pub struct Progress<'a> {
 
 /// What a report needs of one row.
 pub(super) struct Verdict {
+    pub file: Arc<InputFile>,
     pub bytes_read: u64,
+    pub share_read: Option<f64>,
     pub origin: Origin,
     pub outcome: Result<Measures, Box<RefusedRow>>,
 }
 
 pub(super) struct Measures {
-    tokens: u64,
+    pub tokens: u64,
     images: u64,
     videos: u64,
     output_bytes: u64,
+    stored_bytes: u64,
     notices: Vec<Notice>,
 }
 
@@ -111,18 +144,32 @@ impl Verdict {
                 images: plan.images().count() as u64,
                 videos: plan.videos().count() as u64,
                 output_bytes: plan.output_bytes(),
+                stored_bytes: store::bytes_for(&plan),
                 notices: plan.rows()[0].notices().into(),
             }),
             Err(RowError::Request(cause)) if ends_the_run(&cause) => {
                 return Err(Error::Processor(cause));
             }
-            Err(cause) => Err(RefusedRow { origin, cause }.into()),
+            Err(cause) => Err(RefusedRow::new(record, cause).into()),
         };
         Ok(Self {
+            file: record.file.clone(),
             bytes_read: record.end,
+            share_read: record.share_read,
             origin,
             outcome,
         })
+    }
+
+    pub fn stored_bytes(&self) -> u64 {
+        self.outcome.as_ref().map_or(0, |row| row.stored_bytes)
+    }
+
+    /// Its line in a file of lengths.
+    pub fn length(&self) -> Value {
+        let tokens = self.outcome.as_ref().ok().map(|row| row.tokens);
+        let file = self.file.among_several();
+        json_at(file.as_deref(), self.origin, "tokens", tokens.into())
     }
 }
 
@@ -147,23 +194,35 @@ impl Report {
         self.rows += 1;
         let outcome = verdict.outcome.as_ref();
         match outcome {
-            Ok(row) => self.accept(verdict.origin, row),
+            Ok(row) => self.accept(verdict, row),
             Err(row) => self.refuse(&row.cause),
         }
         progress(Progress {
             origin: verdict.origin,
+            file: &verdict.file.path,
             bytes_read: verdict.bytes_read,
+            share_read: verdict.share_read,
             tokens: outcome.ok().map(|row| row.tokens),
             refused: outcome.err().map(Box::as_ref),
         })
         .map_err(Error::Stopped)
     }
 
-    fn accept(&mut self, origin: Origin, row: &Measures) {
+    /// Refuses an input of which skipping the refused rows leaves nothing.
+    pub(super) fn require_some(&self, input: &Input, first: Option<Box<RefusedRow>>) -> Result<()> {
+        let Some(first) = first.filter(|_| self.refused == self.rows) else {
+            return Ok(());
+        };
+        let (path, rows) = (input.label(), self.rows);
+        Err(Error::AllRefused { path, rows, first })
+    }
+
+    fn accept(&mut self, verdict: &Verdict, row: &Measures) {
         self.lengths.add(row.tokens);
         self.images += row.images;
         self.videos += row.videos;
         self.output_bytes = self.output_bytes.saturating_add(row.output_bytes);
+        self.stored_bytes = self.stored_bytes.saturating_add(row.stored_bytes);
         let alike = |a: &Notice, b: &Notice| discriminant(a) == discriminant(b);
         for notice in &row.notices {
             if !self
@@ -173,7 +232,8 @@ impl Report {
             {
                 self.warnings.push(Warning {
                     rows: 0,
-                    first: origin,
+                    first: verdict.origin,
+                    file: verdict.file.among_several(),
                     notice: notice.clone(),
                 });
             }

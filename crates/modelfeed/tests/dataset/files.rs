@@ -104,7 +104,7 @@ fn a_file_that_cannot_be_divided_is_refused_whole() {
     for (input, expected) in [
         ("", "there are no rows"),
         ("\u{feff} [ ]\n", "there are no rows"),
-        ("PAR1\u{15}\0", "it is not text"),
+        ("PK\u{3}\u{4}\0", "it is not text"),
         (
             "[{},\n {\"é\": \"a \"b\"},\n {}]",
             "line 2 column 12: expected `,` or `}`",

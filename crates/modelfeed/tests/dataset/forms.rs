@@ -165,10 +165,6 @@ fn what_would_be_lost_or_misread_is_refused() {
             "conversations[0].value would be lost",
         ),
         (
-            turn(json!({"from": "gpt", "value": "Hi", "weight": 0})),
-            "conversations[0].weight keeps",
-        ),
-        (
             turn(json!({"from": "function_call"})),
             "conversations[0].value must hold the turn's calls",
         ),

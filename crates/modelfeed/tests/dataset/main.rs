@@ -5,7 +5,11 @@ mod check;
 mod encode;
 mod files;
 mod forms;
+mod inputs;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod resume;
+mod sampler;
 mod stored;
 mod text_only;
 

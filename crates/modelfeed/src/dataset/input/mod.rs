@@ -1,12 +1,26 @@
-//! From the bytes of a file to requests.
+//! From the bytes of files to requests.
 
+mod files;
+mod lines;
+mod open;
 mod record;
+mod records;
 mod split;
+#[cfg(feature = "parquet")]
+pub(super) mod table;
 
 use serde_json::Value;
 
-pub use self::record::Origin;
-pub(super) use self::{record::Record, split::Records};
+pub use self::{
+    files::Input,
+    lines::{request_from_text, split_rows},
+    record::Origin,
+};
+pub(super) use self::{
+    files::InputFile,
+    record::{Format, Record},
+    records::Records,
+};
 use super::RowError;
 use crate::Request;
 

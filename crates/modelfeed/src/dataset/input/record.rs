@@ -1,59 +1,115 @@
 //! One row's text, and its place in the file.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use serde::de::IgnoredAny;
 
-use super::request_from_row;
+use super::{InputFile, request_from_row};
 use crate::{
     Request,
     dataset::RowError,
     vision::{self, bindings::parse_json},
 };
 
-/// Where a row stands in the input. Both numbers count from 1.
+/// Where a row stands in its file. Both numbers count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin {
     /// Its number among the rows, refused ones included.
     pub row: u64,
-    /// The line on which it starts.
+    /// The line on which it starts, or 0 in Parquet, which has no lines.
     pub line: u64,
 }
 
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "row {} (line {})", self.row, self.line)
+        match self.line {
+            0 => write!(f, "row {}", self.row),
+            line => write!(f, "row {} (line {line})", self.row),
+        }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(in crate::dataset) enum Format {
+    Lines,
+    Array,
+    #[cfg(feature = "parquet")]
+    Table,
 }
 
 /// A row that is not yet parsed.
 pub(in crate::dataset) struct Record {
+    pub file: Arc<InputFile>,
     pub origin: Origin,
+    pub format: Format,
     /// The characters before it on its line.
     pub indent: u64,
-    /// The bytes before it in the file.
+    /// The bytes of UTF-8 before it in the file.
     pub start: u64,
     /// The bytes up to its end.
     pub end: u64,
     /// Cut short at the limit on a row's length.
     pub text: Vec<u8>,
+    /// Where the file on disk has that very text, if it has.
+    pub place: Option<u64>,
+    /// About how much had been read with it: of the file on disk, and of all files from 0 to 1.
+    pub file_bytes_read: u64,
+    pub share_read: Option<f64>,
+    /// The rows that it was made from, and its index among them.
+    #[cfg(feature = "parquet")]
+    pub table: Option<(Arc<super::table::Slab>, usize)>,
 }
 
 impl Record {
+    pub fn new(file: Arc<InputFile>, origin: Origin, format: Format) -> Self {
+        Self {
+            file,
+            origin,
+            format,
+            indent: 0,
+            start: 0,
+            end: 0,
+            text: Vec::new(),
+            place: None,
+            file_bytes_read: 0,
+            share_read: None,
+            #[cfg(feature = "parquet")]
+            table: None,
+        }
+    }
+
+    pub fn with_text(self, text: Vec<u8>) -> Self {
+        let end = self.start + text.len() as u64;
+        Self { end, text, ..self }
+    }
+
     pub fn request(&self) -> Result<Request, RowError> {
-        let row = parse_json(self.whole()?).map_err(|error| match error {
-            vision::Error::Json(cause) => self.explain(&cause),
-            other => RowError::of_reading(other),
-        });
-        request_from_row(row?)
+        let mut request = match self.format {
+            Format::Lines | Format::Array => request_from_row(self.json()?)?,
+            #[cfg(feature = "parquet")]
+            Format::Table => super::table::request(&self.text).map_err(RowError::of_reading)?,
+        };
+        request.start_paths_at(&self.file.media_folder);
+        Ok(request)
     }
 
     /// Finds a slip in its syntax.
     pub(super) fn check_syntax(&self) -> Result<(), RowError> {
-        let parsed = serde_json::from_slice(self.whole()?);
-        parsed
-            .map(|IgnoredAny| ())
-            .map_err(|error| self.explain(&error))
+        match serde_json::from_slice(self.whole()?) {
+            Ok(IgnoredAny) => Ok(()),
+            // It may be no more than a `NaN`.
+            Err(_) => match self.json() {
+                Err(slip @ RowError::Json { .. }) => Err(slip),
+                _ => Ok(()),
+            },
+        }
+    }
+
+    fn json(&self) -> Result<serde_json::Value, RowError> {
+        parse_json(self.whole()?).map_err(|error| match error {
+            vision::Error::Json(cause) => self.explain(&cause),
+            other => RowError::of_reading(other),
+        })
     }
 
     fn whole(&self) -> Result<&[u8], RowError> {

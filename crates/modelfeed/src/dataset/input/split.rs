@@ -1,14 +1,17 @@
-//! Divides a file into rows, holding one at a time.
+//! Divides a text into rows, holding one at a time.
 
 use std::{
-    fs::File,
     io::{BufRead, BufReader},
-    path::Path,
+    sync::Arc,
 };
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
-use super::record::{Cursor, Origin, Record};
+use super::{
+    InputFile,
+    open::Reader,
+    record::{Cursor, Format, Origin, Record},
+};
 use crate::{
     dataset::error::{Error, Result},
     vision::Limits,
@@ -16,10 +19,10 @@ use crate::{
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// The rows of JSON Lines or of a JSON array. There is at least one, or else an error.
-pub(in crate::dataset) struct Records<'a> {
-    path: &'a Path,
-    input: BufReader<DecodeReaderBytes<File, Vec<u8>>>,
+/// The rows of JSON Lines or of a JSON array.
+pub(super) struct Splitter {
+    file: Arc<InputFile>,
+    input: BufReader<DecodeReaderBytes<Reader, Vec<u8>>>,
     state: State,
     cursor: Cursor,
     rows: u64,
@@ -34,22 +37,22 @@ enum State {
     Ended,
 }
 
-impl<'a> Records<'a> {
-    pub fn open(path: &'a Path, limits: &Limits) -> Result<Self> {
+impl Splitter {
+    pub fn new(reader: Reader, file: Arc<InputFile>, limits: &Limits) -> Self {
         let input = DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(File::open(path).map_err(Error::reading(path))?);
+            .build(reader);
         let base64 = (limits.image.max_image_bytes / 3).saturating_mul(4);
         let max_row_bytes = limits.max_text_bytes.saturating_add(base64);
-        Ok(Self {
-            path,
+        Self {
+            file,
             input: BufReader::with_capacity(1 << 16, input),
             state: State::Start,
             cursor: Cursor::START,
             rows: 0,
             max_row_bytes: max_row_bytes.try_into().unwrap_or(usize::MAX),
-        })
+        }
     }
 
     fn row(&mut self) -> Result<Option<Record>> {
@@ -64,9 +67,9 @@ impl<'a> Records<'a> {
             State::Ended => return Ok(None),
         };
         match &row {
-            None if self.rows == 0 => return Err(self.refuse("there are no rows")),
             Some(first) if self.rows == 0 && first.text.contains(&0) => {
-                return Err(self.refuse("it is not text; convert it to JSON Lines or a JSON array"));
+                return Err(self
+                    .refuse("it is not text; convert it to JSON Lines, a JSON array or Parquet"));
             }
             _ => self.rows += 1,
         }
@@ -121,15 +124,19 @@ impl<'a> Records<'a> {
     }
 
     fn begin(&self) -> Record {
+        let origin = Origin {
+            row: self.rows + 1,
+            line: self.cursor.line,
+        };
+        let format = match self.state {
+            State::Array => Format::Array,
+            _ => Format::Lines,
+        };
         Record {
-            origin: Origin {
-                row: self.rows + 1,
-                line: self.cursor.line,
-            },
             indent: self.cursor.characters,
             start: self.cursor.bytes,
             end: self.cursor.bytes,
-            text: Vec::new(),
+            ..Record::new(self.file.clone(), origin, format)
         }
     }
 
@@ -156,7 +163,10 @@ impl<'a> Records<'a> {
     /// Hands `keep` everything before the byte that `find` picks, and returns that byte.
     fn advance(&mut self, mut find: impl Find, mut keep: impl FnMut(&[u8])) -> Result<Option<u8>> {
         loop {
-            let bytes = self.input.fill_buf().map_err(Error::reading(self.path))?;
+            let bytes = self
+                .input
+                .fill_buf()
+                .map_err(Error::reading(&self.file.path))?;
             let (passed, rest) = bytes.split_at(find(bytes).unwrap_or(bytes.len()));
             keep(passed);
             self.cursor.pass(passed);
@@ -169,14 +179,11 @@ impl<'a> Records<'a> {
     }
 
     fn refuse(&self, problem: impl ToString) -> Error {
-        Error::Input {
-            path: self.path.into(),
-            problem: problem.to_string(),
-        }
+        Error::input(&self.file.path, problem)
     }
 }
 
-impl Iterator for Records<'_> {
+impl Iterator for Splitter {
     type Item = Result<Record>;
 
     fn next(&mut self) -> Option<Self::Item> {

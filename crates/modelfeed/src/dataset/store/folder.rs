@@ -25,10 +25,10 @@ impl Folder {
     pub fn lock(path: &Path) -> Result<Self> {
         let is_new = !path.exists();
         let open = || fs::create_dir_all(path).and_then(|()| File::create(path.join(LOCK)));
-        let lock = open().map_err(writing(path))?;
+        let lock = open().map_err(Error::writing(path))?;
         match lock.try_lock() {
             Ok(()) if !is_unlinked(&lock) => {}
-            Err(TryLockError::Error(cause)) => return Err(writing(path)(cause)),
+            Err(TryLockError::Error(cause)) => return Err(Error::writing(path)(cause)),
             _ => {
                 return Err(Error::Busy {
                     folder: path.into(),
@@ -45,7 +45,7 @@ impl Folder {
             .iter()
             .filter(|name| name.starts_with(TEMPORARY))
         {
-            fs::remove_file(path.join(name)).map_err(writing(path))?;
+            fs::remove_file(path.join(name)).map_err(Error::writing(path))?;
         }
         Ok(folder)
     }
@@ -104,13 +104,6 @@ impl Drop for Folder {
             // This fails unless the folder is empty.
             _ = fs::remove_dir(&self.path);
         }
-    }
-}
-
-pub(super) fn writing(folder: &Path) -> impl Fn(io::Error) -> Error {
-    |cause| Error::Write {
-        path: folder.into(),
-        cause,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, path::PathBuf, vec};
 
 use super::{Stamp, index::Listed, shard::Shard};
-use crate::dataset::{Origin, error::Result};
+use crate::dataset::{error::Result, input::Record};
 
 pub(in crate::dataset) enum Past {
     Stored(Stamp),
@@ -29,8 +29,14 @@ impl History {
         }
     }
 
+    /// Whether every stored row has had its turn.
+    pub fn is_over(&self) -> bool {
+        self.stamps.is_empty() && self.shards.len() == 0
+    }
+
     /// To be called for every row, in order.
-    pub fn of(&mut self, origin: Origin) -> Result<Past> {
+    pub fn of(&mut self, record: &Record) -> Result<Past> {
+        let place = (record.file.number, record.origin.row);
         if self.stamps.is_empty()
             && let Some(listed) = self.shards.next()
         {
@@ -40,7 +46,7 @@ impl History {
                 .collect::<Result<_>>()?;
         }
         Ok(match self.stamps.pop_front() {
-            Some(later) if later.origin.row > origin.row => {
+            Some(later) if (later.file, later.origin.row) > place => {
                 self.stamps.push_front(later);
                 Past::Skipped
             }

@@ -20,6 +20,9 @@ pub(super) struct Index {
     version: u64,
     pub rows: usize,
     pub shards: Vec<Listed>,
+    /// The names of the input's files, unless it was one file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
     pub made_from: Provenance,
 }
 
@@ -36,6 +39,7 @@ impl Index {
             version: VERSION,
             rows: 0,
             shards: Vec::new(),
+            files: Vec::new(),
             made_from,
         }
     }

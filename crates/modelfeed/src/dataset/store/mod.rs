@@ -23,13 +23,14 @@ mod spool;
 mod tests;
 mod writer;
 
-use std::{io, iter};
+use std::{io, iter, path::Path};
 
 use encoding_core::{Batch, ndarray::Array1};
 
 pub use self::reader::Dataset;
 pub(super) use self::{history::Past, writer::Writer};
 use super::{Origin, provenance::Fingerprint};
+use crate::Plan;
 
 const INDEX: &str = "index.json";
 const UNFINISHED: &str = "unfinished.json";
@@ -40,12 +41,29 @@ const INDEX_SUFFIX: &str = ".index";
 const ABSENT: i64 = -1;
 /// A row's number and line in the input.
 const ORIGIN: &str = "_origin";
+/// The number of its file, from 0. Only the rows of later files than the first have it.
+const FILE: &str = "_file";
 /// The fingerprints of a row's text and then of its pictures.
 const FINGERPRINTS: &str = "_fingerprints";
 
 /// Whether the format leaves a name free for a model's tensor.
 fn is_for_the_model(name: &str) -> bool {
     !name.starts_with('_') && !name.ends_with(INDEX_SUFFIX)
+}
+
+/// Whether an encoder has written to this folder.
+pub(super) fn is_in(folder: &Path) -> bool {
+    folder.join(UNFINISHED).exists() || folder.join(shard_name(0)).exists()
+}
+
+/// What the one row of a plan adds to a shard, if each of its items is a file.
+pub(super) fn bytes_for(plan: &Plan) -> u64 {
+    let numbers = |count: usize| (count * size_of::<i64>()) as u64;
+    let entry = |rank: usize| numbers(1 + rank);
+    let items = plan.images().count() + plan.videos().count();
+    let stamp = numbers(2 + 1 + items) + 2 * entry(1);
+    let tensors = (plan.outputs().iter()).map(|it| it.bytes() + entry(it.shape().len()));
+    tensors.fold(stamp, u64::saturating_add)
 }
 
 fn shard_name(number: usize) -> String {
@@ -61,6 +79,7 @@ fn is_shard_name(name: &str) -> bool {
 
 /// What a stored row was made from.
 pub(super) struct Stamp {
+    pub file: usize,
     pub origin: Origin,
     pub text: Fingerprint,
     pub pictures: Vec<Fingerprint>,
@@ -76,6 +95,9 @@ impl Stamp {
         let origin = [self.origin.row as i64, self.origin.line as i64];
         let fingerprints = iter::once(self.text).chain(self.pictures);
         row.insert(ORIGIN, Array1::from_iter(origin));
+        if self.file > 0 {
+            row.insert(FILE, Array1::from_iter([self.file as i64]));
+        }
         row.insert(FINGERPRINTS, Array1::from_iter(fingerprints));
         Ok(row)
     }

@@ -24,6 +24,7 @@ pub struct Dataset {
     /// Each shard, after the index of its first row.
     shards: Vec<(usize, Listed)>,
     rows: usize,
+    files: Vec<String>,
 }
 
 impl Dataset {
@@ -48,6 +49,7 @@ impl Dataset {
             folder,
             shards,
             rows,
+            files: index.files,
         })
     }
 
@@ -67,7 +69,25 @@ impl Dataset {
         shard.tensors(row)
     }
 
-    /// Where a row stood in the input.
+    /// The number of tokens of each row, without padding. It reads no pixel.
+    pub fn lengths(&self) -> Result<Vec<usize>> {
+        let mut lengths = Vec::new();
+        for (_, listed) in &self.shards {
+            let shard = Shard::open_listed(&self.folder, listed)?;
+            for row in 0..listed.rows {
+                lengths.push(shard.tokens(row)?);
+            }
+        }
+        Ok(lengths)
+    }
+
+    /// The name of the file that a row is from, unless the input was one file.
+    pub fn file(&self, index: usize) -> Result<Option<&str>> {
+        let (shard, row) = self.find(index)?;
+        Ok(self.files.get(shard.stamp(row)?.file).map(String::as_str))
+    }
+
+    /// Where a row stood in its file.
     pub fn origin(&self, index: usize) -> Result<Origin> {
         let (shard, row) = self.find(index)?;
         Ok(shard.stamp(row)?.origin)

@@ -9,11 +9,15 @@ use std::{
 
 use encoding_core::{Batch, Dtype, Tensor, safetensors_header::Header};
 
-use super::{ABSENT, FINGERPRINTS, INDEX_SUFFIX, ORIGIN, Stamp, index::Listed, is_for_the_model};
+use super::{
+    ABSENT, FILE, FINGERPRINTS, INDEX_SUFFIX, ORIGIN, Stamp, index::Listed, is_for_the_model,
+};
 use crate::dataset::{
     Origin,
     error::{Error, Result},
 };
+
+const MASK: &str = "attention_mask";
 
 pub(super) struct Shard {
     path: PathBuf,
@@ -88,6 +92,16 @@ impl Shard {
         Ok(batch)
     }
 
+    /// The number of a row's tokens, without padding.
+    pub fn tokens(&self, row: usize) -> Result<usize> {
+        let mask = self.piece(MASK, row)?.ok_or_else(|| self.invalid(MASK))?;
+        Ok(self
+            .numbers(mask.bytes)?
+            .iter()
+            .filter(|&&it| it != 0)
+            .count())
+    }
+
     pub fn stamp(&self, row: usize) -> Result<Stamp> {
         let numbers = |name| match self.piece(name, row)? {
             Some(Piece {
@@ -97,8 +111,15 @@ impl Shard {
             }) => self.numbers(bytes),
             _ => Err(self.invalid(name)),
         };
+        let has_file = self.header.get(FILE).is_some() && self.piece(FILE, row)?.is_some();
+        let file = match has_file.then(|| numbers(FILE)).transpose()?.as_deref() {
+            None => 0,
+            Some(&[file @ 0..=i64::MAX]) => file as usize,
+            Some(_) => return Err(self.invalid(FILE)),
+        };
         match (&numbers(ORIGIN)?[..], &numbers(FINGERPRINTS)?[..]) {
-            (&[row @ 1..=i64::MAX, line @ 1..=i64::MAX], &[text, ref pictures @ ..]) => Ok(Stamp {
+            (&[row @ 1..=i64::MAX, line @ 0..=i64::MAX], &[text, ref pictures @ ..]) => Ok(Stamp {
+                file,
                 origin: Origin {
                     row: row as u64,
                     line: line as u64,

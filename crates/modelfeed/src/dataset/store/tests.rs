@@ -16,6 +16,7 @@ use crate::dataset::Origin;
 
 fn stamped(tensors: Batch) -> io::Result<Batch> {
     let stamp = Stamp {
+        file: 0,
         origin: Origin { row: 1, line: 1 },
         text: 0,
         pictures: Vec::new(),

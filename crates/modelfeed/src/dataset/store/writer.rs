@@ -10,14 +10,8 @@ use encoding_core::Batch;
 use tempfile::NamedTempFile;
 
 use super::{
-    INDEX, REFUSED, Stamp, UNFINISHED,
-    folder::{Folder, writing},
-    history::History,
-    index::Index,
-    is_shard_name,
-    shard::Shard,
-    shard_name,
-    shard_writer::ShardWriter,
+    INDEX, REFUSED, Stamp, UNFINISHED, folder::Folder, history::History, index::Index,
+    is_shard_name, shard::Shard, shard_name, shard_writer::ShardWriter,
 };
 use crate::dataset::{
     RefusedRow,
@@ -66,6 +60,10 @@ impl Writer {
         &self.index.made_from
     }
 
+    pub fn was_finished(&self) -> bool {
+        self.was_finished
+    }
+
     pub fn history(&self) -> History {
         History::new(
             self.folder.path().into(),
@@ -102,7 +100,8 @@ impl Writer {
     }
 
     /// The last step is one rename, so a folder is unfinished or finished and never both.
-    pub fn finish(mut self) -> Result<()> {
+    pub fn finish(mut self, files: Vec<String>) -> Result<()> {
+        self.index.files = files;
         self.write(|writer| {
             writer.close_shard()?;
             if let Some(list) = writer.refused.take() {
@@ -117,7 +116,7 @@ impl Writer {
     fn write(&mut self, step: impl FnOnce(&mut Self) -> io::Result<()>) -> Result<()> {
         match self.was_finished {
             true => Ok(()),
-            false => step(self).map_err(writing(self.folder.path())),
+            false => step(self).map_err(Error::writing(self.folder.path())),
         }
     }
 
@@ -180,7 +179,7 @@ fn earlier_work(folder: &Folder) -> Result<Option<(Index, bool)>> {
         // This run starts afresh, perhaps on another job, and must not take them for its own.
         let is_ours = |name: &&String| *name == REFUSED || is_shard_name(name);
         for name in names.iter().filter(is_ours) {
-            fs::remove_file(path.join(name)).map_err(writing(path))?;
+            fs::remove_file(path.join(name)).map_err(Error::writing(path))?;
         }
     }
     Ok(Some((index, false)))
