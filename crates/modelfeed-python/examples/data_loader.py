@@ -1,6 +1,5 @@
 """Feeds training batches from worker processes: python data_loader.py MODEL CHATS.jsonl"""
 
-import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,10 @@ from torch.utils.data import DataLoader
 
 def batches(model: str | Path, chats: Path, **loader_options: Any) -> DataLoader[Any]:
     """Padded batches with labels. Image paths start at the folder of `chats`."""
-    # The workers already keep the cores busy.
-    processor = modelfeed.Processor.from_pretrained(model, threads=1, media_root=chats.parent)
-    rows: Any = [json.loads(line) for line in chats.read_bytes().splitlines()]
+    processor = modelfeed.Processor.from_pretrained(model)
+    dataset = modelfeed.ChatDataset(chats, processor)
     return DataLoader(
-        rows, batch_size=4, num_workers=2, collate_fn=processor.collator(), **loader_options
+        dataset, batch_size=4, num_workers=2, collate_fn=processor.collator(), **loader_options
     )
 
 

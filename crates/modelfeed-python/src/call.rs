@@ -55,3 +55,15 @@ impl Keywords<'_> {
         })
     }
 }
+
+/// The length that a tokenizer's call cuts a text to.
+#[pyfunction]
+pub(crate) fn truncates_to(call: Keywords) -> PyResult<Option<usize>> {
+    Ok(call.read()?.truncates_to())
+}
+
+/// The length that it pads texts to.
+#[pyfunction]
+pub(crate) fn pads_to(call: Keywords, longest: usize, multiple: usize) -> PyResult<Option<usize>> {
+    Ok(call.read()?.pads_to(longest, multiple.try_into().ok()))
+}

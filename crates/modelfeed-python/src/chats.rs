@@ -1,12 +1,9 @@
 //! Python's values as what the one reader reads.
 
-use modelfeed::{
-    Request,
-    vision::{
-        ImageError, ImageSource,
-        bindings::{self, Fault, Images, Input, Node, Roles, Videos},
-        pixel_ops::Size,
-    },
+use modelfeed::vision::{
+    ImageError, ImageSource,
+    bindings::{self, Fault, Images, Input, Node, Roles, Videos},
+    pixel_ops::Size,
 };
 use pyo3::{
     intern,
@@ -26,6 +23,10 @@ type Entries<'py> = Vec<(String, Bound<'py, PyAny>)>;
 /// A row or a bare list of messages, and the keywords of the call that replace its columns.
 pub(crate) type Chat<'py> = (Bound<'py, PyAny>, Entries<'py>);
 
+/// A row that Rust has read from its file. It can stand for a chat.
+#[pyclass(frozen, module = "modelfeed._native")]
+pub(crate) struct Request(pub modelfeed::Request);
+
 /// The chats of a batch, or `None` if `chats` is one chat.
 #[pyfunction]
 pub(crate) fn split_batch<'py>(
@@ -44,9 +45,15 @@ pub(crate) fn split_batch<'py>(
 }
 
 /// Without an `intake` no image is copied, which is enough to render a prompt.
-pub(crate) fn requests(chats: Vec<Chat>, intake: Option<Intake>) -> PyResult<Vec<Request>> {
+pub(crate) fn requests(
+    chats: Vec<Chat>,
+    intake: Option<Intake>,
+) -> PyResult<Vec<modelfeed::Request>> {
     let count = chats.len();
     let read = |(index, (chat, keywords)): (usize, Chat)| {
+        if let Ok(request) = chat.cast::<Request>() {
+            return Ok(request.get().0.clone());
+        }
         let roles = match chat.cast::<PyMapping>() {
             Ok(_) => Roles::OfDatasets,
             Err(_) => Roles::AsGiven,
@@ -75,7 +82,10 @@ pub(crate) fn items_of_call(given: Items, intake: Intake) -> PyResult<(Images, V
     read().map_err(of_vision)
 }
 
-pub(crate) fn describe_videos(requests: &mut [Request], metadata: Bound<PyAny>) -> PyResult<()> {
+pub(crate) fn describe_videos(
+    requests: &mut [modelfeed::Request],
+    metadata: Bound<PyAny>,
+) -> PyResult<()> {
     Videos::describe_in(requests, Value::new(metadata, None)).map_err(of_vision)
 }
 
@@ -125,10 +135,13 @@ impl<'a, 'py> Value<'a, 'py> {
 }
 
 impl Input for Value<'_, '_> {
-    /// pandas fills an empty cell with NaN.
     fn is_null(&self) -> bool {
+        self.object.is_none()
+    }
+
+    fn is_nan(&self) -> bool {
         let is_nan = |number: &Bound<PyFloat>| number.value().is_nan();
-        self.object.is_none() || self.object.cast().is_ok_and(is_nan)
+        self.object.cast().is_ok_and(is_nan)
     }
 
     fn open(mut self) -> Result<Node<Self>, Fault> {

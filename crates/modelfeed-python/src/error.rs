@@ -2,8 +2,12 @@
 
 use std::{fmt, fmt::Display, io};
 
-use modelfeed::{ErrorKind, text, vision};
-use pyo3::{PyTypeInfo, import_exception, prelude::*};
+use modelfeed::{
+    ErrorKind,
+    dataset::{self, RowError},
+    text, vision,
+};
+use pyo3::{PyTypeInfo, exceptions::PyIndexError, import_exception, prelude::*};
 
 import_exception!(modelfeed._errors, BudgetError);
 import_exception!(modelfeed._errors, Error);
@@ -54,6 +58,28 @@ pub(crate) fn of_vision(error: vision::Error) -> PyErr {
         _ => by_kind(error.kind(), &error),
     };
     with(exception, "index", error.index())
+}
+
+pub(crate) fn of_row(error: RowError) -> PyErr {
+    match error {
+        RowError::Request(cause) => of_vision(cause),
+        other => by_kind(other.kind(), other),
+    }
+}
+
+pub(crate) fn of_dataset(error: dataset::Error) -> PyErr {
+    use dataset::Error::{AllRefused, OutOfRange, Processor, Row, Stopped};
+    let (kind, message) = (error.kind(), error.to_string());
+    match error {
+        Stopped(interrupt) => interrupt.into(),
+        Processor(cause) => of_vision(cause),
+        Row { row, .. } | AllRefused { first: row, .. } => {
+            with(of_row(row.cause), "args", (message,))
+        }
+        OutOfRange { .. } => refuse::<PyIndexError>(message),
+        // A file is at fault, which is no reason to set one row aside.
+        _ => refuse_as::<Error>(kind, message),
+    }
 }
 
 fn of_video(cause: &vision::VideoError, whole: &vision::Error) -> PyErr {

@@ -20,6 +20,12 @@ pub(crate) fn locate(py: Python, model: PathBuf, revision: Option<&str>) -> PyRe
         .map_err(|error| refuse_as::<ModelError>(error.kind(), error))
 }
 
+/// The names of the files that a tokenizer can be made from, and the same for a processor.
+#[pyfunction]
+pub(crate) fn file_names() -> (Vec<&'static str>, Vec<&'static str>) {
+    (Tokenizer::FILES.into(), Processor::files().collect())
+}
+
 /// The files of `folder` that a processor is made from.
 #[pyfunction]
 pub(crate) fn processor_files(py: Python, folder: PathBuf) -> PyResult<Files> {

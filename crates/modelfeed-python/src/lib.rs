@@ -14,6 +14,7 @@ mod tensors;
 mod values;
 
 // The classes.
+mod datasets;
 mod encoding;
 mod folder;
 mod plan;
@@ -29,14 +30,16 @@ mod process;
 mod _native {
     #[pymodule_export]
     use crate::{
-        chats::split_batch,
+        call::{pads_to, truncates_to},
+        chats::{Request, split_batch},
+        datasets::{Rows, Shards, packed_batches, read_row, split_rows},
         encoding::Encoding,
-        folder::{locate, processor_files, tokenizer_files},
+        folder::{file_names, locate, processor_files, tokenizer_files},
         picture::{Intake, Picture},
         plan::Plan,
         post_processor::PostProcessor,
         process::{cap_backend, pool_held, pool_limit, set_pool_limit},
-        processor::Processor,
+        processor::{Processor, check_pack},
         tabular::Schema,
         tokenizer::Tokenizer,
     };

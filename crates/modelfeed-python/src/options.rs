@@ -81,6 +81,7 @@ fn update(options: &mut Options, keywords: &Bound<PyDict>) -> PyResult<()> {
             "max_tokens" => options.max_tokens = keyword.count()?,
             "overflow" => options.overflow = keyword.choice()?.unwrap_or_default(),
             "labels" => options.labels = keyword.flag()?,
+            "label_turns" => options.label_turns = keyword.choice()?.unwrap_or_default(),
             "positions" => options.positions = keyword.flag()?,
             "threads" => options.threads = keyword.count()?,
             "limits" => {

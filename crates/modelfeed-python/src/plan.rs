@@ -69,6 +69,19 @@ impl Plan {
             .collect()
     }
 
+    /// The name of each tensor, with its type as `Dtype` spells it.
+    fn outputs(&self) -> Vec<(&str, String)> {
+        let outputs = self.0.outputs().iter();
+        outputs
+            .map(|it| (it.name(), it.dtype().to_string()))
+            .collect()
+    }
+
+    /// Decodes the images and the chosen frames, and keeps nothing.
+    fn check_images(&self, py: Python) -> PyResult<()> {
+        py.detach(|| self.0.check_images()).map_err(of_vision)
+    }
+
     /// The images of each row.
     fn images(&self) -> Vec<Vec<Fields<'_>>> {
         let rows = self.0.rows().iter();

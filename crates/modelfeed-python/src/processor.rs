@@ -5,7 +5,7 @@ use std::{collections::HashSet, path::PathBuf, time::Duration};
 use modelfeed::{
     Fetch, LocalMedia,
     text::ChatTemplate,
-    vision::{self, Folder, bindings::Call},
+    vision::{self, Folder, Packing, bindings::Call},
 };
 use pyo3::{prelude::*, types::PyDict};
 
@@ -14,15 +14,16 @@ use crate::{
     chats::{self, Chat, Items},
     error::{ModelError, OptionError, of_vision, refuse},
     folder::Files,
-    options,
+    options::{self, Keyword},
     picture::Intake,
     plan::Plan,
+    tensors,
     tokenizer::Tokenizer,
 };
 
 /// A model with its options.
 #[pyclass(frozen, module = "modelfeed._native")]
-pub(crate) struct Processor(vision::Processor);
+pub(crate) struct Processor(pub vision::Processor);
 
 #[pymethods]
 impl Processor {
@@ -132,12 +133,30 @@ impl Processor {
         .map_err(of_vision)
     }
 
-    fn plan(&self, py: Python, chats: Vec<Chat>, pack: bool) -> PyResult<Plan> {
-        let requests = chats::requests(chats, Some(self.intake()))?;
-        planned(py, || match self.0.plan(&requests)? {
-            plan if pack => plan.pack(),
-            plan => Ok(plan),
+    fn plan(&self, py: Python, chats: Vec<Chat>, pack: Bound<PyAny>) -> PyResult<Plan> {
+        let (packing, requests) = (packing(pack)?, chats::requests(chats, Some(self.intake()))?);
+        planned(py, || {
+            let plan = self.0.plan(&requests)?;
+            packing.into_iter().try_fold(plan, vision::Plan::pack_as)
         })
+    }
+
+    fn collate<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Vec<Bound<PyDict>>,
+        pack: Bound<PyAny>,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let rows = rows.iter().map(tensors::from_dict);
+        let (packing, rows) = (packing(pack)?, rows.collect::<PyResult<Vec<_>>>()?);
+        let batch = py.detach(|| self.0.collate(&rows, packing));
+        tensors::into_dict(py, batch.map_err(of_vision)?)
+    }
+
+    /// New texts for those of its `files` that no longer describe it.
+    fn changed_files(&self, label: PathBuf, files: Files) -> PyResult<Files> {
+        let changed = self.0.changed_files(&Folder::in_memory(label, files));
+        changed.map_err(of_vision)
     }
 
     fn plan_call(
@@ -174,6 +193,24 @@ impl Processor {
 impl Processor {
     fn intake(&self) -> Intake {
         Intake::new(self.0.options())
+    }
+}
+
+/// Refuses a value that `pack` cannot have.
+#[pyfunction]
+pub(crate) fn check_pack(pack: Bound<PyAny>) -> PyResult<()> {
+    packing(pack).map(drop)
+}
+
+fn packing(value: Bound<PyAny>) -> PyResult<Option<Packing>> {
+    match value.extract() {
+        Ok("transformers") => Ok(Some(Packing::Transformers)),
+        Ok(_) => Err(Keyword {
+            name: "pack",
+            value,
+        }
+        .must_be("True, False or \"transformers\"")),
+        Err(_) => Ok(value.is_truthy()?.then_some(Packing::Boundaries)),
     }
 }
 

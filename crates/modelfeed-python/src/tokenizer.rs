@@ -109,6 +109,16 @@ impl Tokenizer {
     }
 
     #[getter]
+    fn named_tokens(&self) -> Vec<(&str, &str)> {
+        self.0.named_tokens().collect()
+    }
+
+    #[getter]
+    fn listed_tokens(&self) -> &[String] {
+        self.0.listed_tokens()
+    }
+
+    #[getter]
     fn vocab_size(&self) -> usize {
         self.0.vocab_size()
     }

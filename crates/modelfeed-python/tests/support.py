@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 CRATES = Path(__file__).parents[2]
+COMMAND = CRATES.parent / "target/release/modelfeed"
 MODELS = CRATES / "vlm-processors/tests/fixtures/models"
 PICTURES = CRATES / "vlm-processors/tests/fixtures/pictures"
 TOKENIZERS = CRATES / "text-encoder/tests/fixtures"
@@ -70,6 +71,15 @@ def training_rows(count: int) -> list[dict[str, Any]]:
         }
         for number in range(count)
     ]
+
+
+def with_image_bytes(row: dict[str, Any]) -> dict[str, Any]:
+    """One of those as the Hub has it: the image in a column, and a part that marks its place."""
+    question, answer = row["messages"]
+    image, text = question["content"]
+    images = [{"bytes": (PICTURES / image["path"]).read_bytes(), "path": "gone.png"}]
+    messages = [say("user", {"type": "image"}, text), dict(answer)]
+    return {"id": row["id"], "messages": messages, "images": images}
 
 
 def write_lines(path: Path, rows: list[Any]) -> Path:

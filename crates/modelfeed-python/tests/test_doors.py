@@ -1,18 +1,19 @@
 """The same rows through `encode`, `dataset encode`, the collator and the Ray job."""
 
 import json
+import os
 import subprocess
+from unittest.mock import patch
 
 import modelfeed
+import modelfeed.ray
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import ray_data
 from safetensors.numpy import load_file
-from support import CRATES, MODELS, PICTURES, assert_same, say, write_lines
-from test_ray import local_ray  # noqa: F401
+from support import COMMAND, MODELS, PICTURES, assert_same, say, write_lines
 
-COMMAND = CRATES.parent / "target/release/modelfeed"
 QUESTION = {"role": "user", "content": "What is this?"}
 ANSWER = {"role": "assistant", "content": "A picture."}
 SPOKEN = [{"from": "human", "value": "<image>\nAnd <image>?"}, {"from": "gpt", "value": "Two."}]
@@ -30,6 +31,19 @@ IMAGE_ROWS = [
 ]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def local_ray():
+    # Ray would lower its workers' priority, and on a busy machine they would hardly run.
+    with (
+        patch.dict(os.environ, {"RAY_worker_niceness": "0"}),
+        modelfeed.ray.local(num_cpus=3, object_store_memory=200 << 20),
+    ):
+        import ray
+
+        assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
+        yield
+
+
 def stored(folder):
     """Each row of a dataset of one shard, by its number in the input."""
     shard = load_file(folder / "shard-00000.safetensors")
@@ -42,16 +56,8 @@ def stored(folder):
 
 
 def from_ray(folder):
-    table = pq.read_table(folder / "status=encoded")
-
-    def tensor(row, name):
-        dtype = table.schema.field(name).type.value_type.to_pandas_dtype()
-        return np.array(row[name], dtype).reshape(row[f"{name}_shape"])
-
-    def names(row):
-        return [key.removesuffix("_shape") for key in row if key.endswith("_shape") and row[key]]
-
-    return {int(row["id"]): {n: tensor(row, n) for n in names(row)} for row in table.to_pylist()}
+    rows = pq.read_table(folder, filters=[("status", "=", "encoded")]).to_pylist()
+    return {int(row["id"]): modelfeed.ray.tensors(row, "np") for row in rows}
 
 
 @pytest.mark.parametrize(

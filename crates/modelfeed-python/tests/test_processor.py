@@ -75,9 +75,12 @@ def test_a_budget_refuses_or_warns() -> None:
     budget = load().plan(chat).tokens - 1
     with pytest.raises(modelfeed.BudgetError, match=f"{budget + 1} tokens .* budget of {budget}"):
         load(max_tokens=budget).encode(chat)
-    with pytest.warns(modelfeed.Notice, match=r"^request \[1\]: dropped the oldest 2") as warned:
+    with pytest.warns(modelfeed.Notice) as warned:
         batch = load(max_tokens=budget).encode([ask("Sure?"), chat], overflow="drop-turns")
-    assert warned[0].filename == __file__
+    dropped, no_image = warned
+    assert str(dropped.message).startswith("request [1]: dropped the oldest 2")
+    assert "drop-last-turns" in str(no_image.message)
+    assert dropped.filename == __file__
     assert_same(batch, load().encode([ask("Sure?")] * 2))
 
 

@@ -1,7 +1,9 @@
 """Chats, images, video and records to the tensors a model takes, as transformers gives them."""
 
 from . import _native, pool, processors
+from ._accelerate import accelerate
 from ._batch import BatchFeature
+from ._datasets import ChatDataset, EncodedDataset, RefusedRow
 from ._errors import (
     BudgetError,
     Error,
@@ -18,6 +20,7 @@ from ._native import Encoding
 from ._options import Options
 from ._plan import Plan, PlannedImage, PlannedVideo
 from ._processor import Processor
+from ._sampler import PackingSampler
 from ._tokenizer import Tokenizer
 from ._yield import YieldAdapter
 
@@ -25,6 +28,8 @@ __version__ = _native.VERSION
 __all__ = [
     "BatchFeature",
     "BudgetError",
+    "ChatDataset",
+    "EncodedDataset",
     "Encoding",
     "Error",
     "ImageError",
@@ -33,15 +38,18 @@ __all__ = [
     "Notice",
     "OptionError",
     "Options",
+    "PackingSampler",
     "Plan",
     "PlannedImage",
     "PlannedVideo",
     "Processor",
+    "RefusedRow",
     "RequestError",
     "Size",
     "Tokenizer",
     "VideoError",
     "YieldAdapter",
+    "accelerate",
     "pool",
     "processors",
 ]

@@ -16,10 +16,9 @@ class BatchFeature(UserDict[str, Any]):
     """A model's inputs by name, also as attributes: `model.generate(**inputs.to(device))`."""
 
     def __getattr__(self, name: str) -> Any:
-        try:
-            return self.__dict__["data"][name]
-        except KeyError:
-            raise AttributeError(name) from None
+        if name == "data" or name.startswith("_") or name not in self.data:
+            raise AttributeError(name)
+        return self.data[name]
 
     def to(self, *args: Any, **kwargs: Any) -> BatchFeature:
         """Moves the torch tensors as `Tensor.to` does, but casts only floating-point ones."""
@@ -50,13 +49,24 @@ def as_batch(values: Mapping[str, Any], return_tensors: str | None) -> BatchFeat
     return BatchFeature(values)
 
 
+def as_array(tensor: Any) -> NDArray[Any]:
+    """The other way: a tensor of either framework as the native module takes it."""
+    if str(getattr(tensor, "dtype", "")) == "torch.bfloat16":
+        import torch
+
+        return np.asarray(tensor.view(torch.int16)).view(np.uint16)
+    return np.asarray(tensor)
+
+
 def _is_bf16(value: object) -> bool:
     return isinstance(value, np.ndarray) and value.dtype == np.uint16
 
 
-def _as_torch(array: NDArray[Any]) -> Any:
+def _as_torch(array: Any) -> Any:
     import torch
 
+    if not isinstance(array, np.ndarray):
+        return array
     if _is_bf16(array):
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(array)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,9 @@ from . import _native
 from ._batch import BatchFeature, as_batch
 from ._errors import OptionError
 from ._options import Options
-from ._tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from ._tokenizer import Tokenizer
 
 _GROUPS = ("common_kwargs", "text_kwargs", "images_kwargs", "videos_kwargs")
 _CHOICES = {

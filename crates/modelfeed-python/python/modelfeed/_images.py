@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _CHANNELS = (1, 3, 4)
 _STRIP_PIXELS = 1 << 19
-_ORIENTATION = 0x0112
+ORIENTATION = 0x0112
 _TURNS = {
     2: "FLIP_LEFT_RIGHT",
     3: "ROTATE_180",
@@ -38,13 +38,22 @@ class Size:
     height: int
 
 
+@dataclass(frozen=True)
+class AsStored:
+    """A Pillow image whose orientation is passed over, as transformers passes it over."""
+
+    image: Image
+
+
 def to_picture(image: object, intake: _native.Intake) -> _native.Picture:
     """Whoever holds a Pillow image or a tensor has imported its library, so none is imported."""
     pillow, torch = sys.modules.get("PIL.Image"), sys.modules.get("torch")
     if isinstance(image, bytes | bytearray | memoryview):
         return intake.encoded(bytes(image))
     if pillow and isinstance(image, pillow.Image):
-        return _from_pillow(image, intake)
+        return _from_pillow(image, intake, upright=True)
+    if isinstance(image, AsStored):
+        return _from_pillow(image.image, intake, upright=False)
     if isinstance(image, np.ndarray):
         _check_bytes(image.dtype)
         return _from_array(image, intake)
@@ -77,13 +86,13 @@ def _from_array(array: NDArray[Any], intake: _native.Intake) -> _native.Picture:
     return intake.array(array)
 
 
-def _from_pillow(image: Image, intake: _native.Intake) -> _native.Picture:
+def _from_pillow(image: Image, intake: _native.Intake, upright: bool) -> _native.Picture:
     from PIL.Image import Transpose
 
     try:
         # Loading turns a TIFF upright, so it comes before the look at the orientation.
         image.load()
-        if turn := _TURNS.get(image.getexif().get(_ORIENTATION, 1)):
+        if upright and (turn := _TURNS.get(image.getexif().get(ORIENTATION, 1))):
             image = image.transpose(Transpose[turn])
         key = image.info.get("transparency")
         if image.mode.startswith("I;16"):

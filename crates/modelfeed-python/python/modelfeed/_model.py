@@ -21,6 +21,11 @@ class Media(NamedTuple):
     fetch_private: bool
     fetch_timeout: timedelta | None
 
+    @property
+    def is_default(self) -> bool:
+        """Whether paths start at the working directory, for want of a `media_root`."""
+        return self.root == Path()
+
     @classmethod
     def of(
         cls,

@@ -41,10 +41,12 @@ class Options(TypedDict, total=False):
     """The special tokens that count when typed in a chat: `"all"` or a list."""
     max_tokens: int | None
     """The most tokens that a row may have."""
-    overflow: Literal["error", "shrink-images", "drop-turns"] | None
+    overflow: Literal["error", "shrink-images", "drop-turns", "drop-last-turns"] | None
     """What happens to a longer row."""
     labels: bool
     """Adds `labels`: -100 except for the assistant's words and the token that ends each turn."""
+    label_turns: Literal["all", "last"] | None
+    """Which of the assistant's turns get them."""
     positions: bool
     """Adds `position_ids`, and `rope_deltas` for a model that numbers tokens on three axes."""
     threads: int | None

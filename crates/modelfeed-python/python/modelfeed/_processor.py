@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from . import _native
+from . import _native, _saving
 from ._batch import BatchFeature, as_batch
 from ._call import KEYWORDS, Call
 from ._chats import Chats, Conversation, Request, to_chats
+from ._collator import Collator, Pack
 from ._errors import Notice, OptionError, RequestError
 from ._model import Media, Model
 from ._options import Options
@@ -197,9 +197,7 @@ class Processor:
         if audio is not None and len(audio) > 0:
             raise RequestError("audio is not supported")
         call = Call.read(kwargs, self._tokenizer, self._model.native.returns_torch)
-        native = self._configured(call.options)
-        prompts = None if text is None else [text] if isinstance(text, str) else list(text)
-        plan = native.plan_prompts(prompts, [images, videos, call.video_metadata], call)
+        plan = self._plan_prompts(text, images, videos, call)
         _warn(plan.notices())
         return call.finish(plan)
 
@@ -208,15 +206,16 @@ class Processor:
         chats: Chats,
         *,
         return_tensors: Literal["np", "pt"] = "np",
-        pack: bool = False,
+        pack: Pack = False,
         **options: Unpack[Options],
     ) -> BatchFeature:
         """Encodes conversations, requests or rows of a dataset as one padded batch.
 
         A request or a row is a dict, and is read as the command line reads it.
 
-        With `pack` the chats lie end to end in one line, `position_ids` start again at each, and
-        `cu_seq_lens` gives the boundaries in place of `attention_mask`.
+        With `pack` the chats lie end to end in one line, and `position_ids` start again at each.
+        `"transformers"` gives the keywords by which a model of transformers keeps them apart.
+        `True` gives `cu_seq_lens` for a kernel of your own; such a model would mix them up.
         """
         plan = self._configured(options).plan(to_chats(chats)[0], pack)
         _warn(plan.notices())
@@ -226,13 +225,35 @@ class Processor:
         self,
         *,
         return_tensors: Literal["np", "pt"] = "pt",
-        pack: bool = False,
+        pack: Pack = False,
         **options: Unpack[Options],
-    ) -> Callable[[Sequence[Conversation | Request]], BatchFeature]:
-        """A `collate_fn` for training: `encode` with `labels`. It pickles."""
+    ) -> Callable[[Sequence[Any]], BatchFeature]:
+        """A `collate_fn` for training: `encode` with `labels`. It pickles.
+
+        It takes chats, rows, and the items of a `ChatDataset` or an `EncodedDataset`.
+        """
         options = {"labels": True, **options}
         self._configured(options)
-        return partial(self.encode, return_tensors=return_tensors, pack=pack, **options)
+        _native.check_pack(pack)
+        return Collator(self, return_tensors, pack, dict(options))
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str]) -> list[str]:
+        """Writes files that modelfeed and transformers both load, and returns their paths.
+
+        They have the chat template, the image and video settings, and what has been assigned on
+        the tokenizer. Options that transformers does not have, such as `dtype`, are not saved.
+        """
+        model = self._model
+        files = model.files | model.native.changed_files(model.label, model.files)
+        # Some processors pad on a side of their own unless the files give one.
+        assigned = self._tokenizer._assigned() | {"padding_side": self._tokenizer.padding_side}
+        files = _saving.with_tokenizer_settings(files, assigned)
+        return _saving.save(save_directory, files, _native.file_names()[1])
+
+    @property
+    def model_input_names(self) -> list[str]:
+        """The tokenizer's. `Trainer` takes the first for the main input."""
+        return self._tokenizer.model_input_names
 
     @overload
     def plan(
@@ -308,6 +329,11 @@ class Processor:
         model, settings = state
         Processor.__init__(self, model)
         self._tokenizer.__setstate__(settings)
+
+    def _plan_prompts(self, text: Any, images: Any, videos: Any, call: Call) -> _native.Plan:
+        prompts = None if text is None else [text] if isinstance(text, str) else list(text)
+        native = self._configured(call.options)
+        return native.plan_prompts(prompts, [images, videos, call.video_metadata], call)
 
     def _configured(
         self, options: Mapping[str, Any], model: Model | None = None
