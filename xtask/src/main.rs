@@ -52,6 +52,8 @@ enum Race {
     Tabular,
     /// The ids of long texts against tokenizers 1.0 and fastokens
     Text,
+    /// A `DataLoader` against one on transformers, the sampler's fill, and memory on Parquet
+    Training,
     /// Chats with a video, against transformers with torchcodec
     Video,
 }

@@ -17,10 +17,10 @@ def build(*selection: str) -> str:
     return str(next(filter(None, (message.get("executable") for message in messages))))
 
 
-def install_package() -> Any:
-    """Builds our Python package, and imports it."""
+def install_package(*others: str) -> Any:
+    """Builds our Python package, installs it with these other ones, and imports it."""
     folder = WORKSPACE / "target" / "race-package"
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--upgrade"]
-    subprocess.run([*pip, "--target", folder, WORKSPACE], check=True)
+    subprocess.run([*pip, "--target", folder, WORKSPACE, *others], check=True)
     sys.path.insert(0, str(folder))
     return importlib.import_module("modelfeed")
