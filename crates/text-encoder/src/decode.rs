@@ -2,6 +2,7 @@
 
 use crate::{
     Tokenizer,
+    engine::{Joining, Piece},
     error::{Error, Result},
 };
 
@@ -60,24 +61,63 @@ impl Tokenizer {
     }
 
     /// The bytes that one id or many stand for, which need not be UTF-8.
+    ///
+    /// One id keeps the space that it starts with. Several are a text, whose first space
+    /// SentencePiece's vocabularies drop, as in [`Self::decode`].
     pub fn decode_bytes(&self, ids: &[u32]) -> Result<Vec<u8>> {
-        self.bytes(ids, false)
+        self.check_ids(ids)?;
+        match (self.0.engine.joining(), ids) {
+            (Joining::Fallback { strip }, _) => {
+                let mut bytes = Vec::new();
+                for &id in ids {
+                    match self.piece(id)? {
+                        Piece::Text(text) => bytes.extend(text.bytes()),
+                        Piece::Byte(byte) => bytes.push(byte),
+                    }
+                }
+                if let Some((unwanted, times)) = strip.filter(|_| ids.len() > 1) {
+                    let unwanted = unwanted.to_string().into_bytes();
+                    let leading = bytes.chunks(unwanted.len()).take(times);
+                    let count = leading.take_while(|&it| it == unwanted).count();
+                    bytes.drain(..count * unwanted.len());
+                }
+                Ok(bytes)
+            }
+            (Joining::InContext { drops_space: true }, &[id]) => {
+                let (first, both) = (self.joined(ids)?, self.joined(&[id, id])?);
+                Ok(both.strip_prefix(&*first).unwrap_or(&first).into())
+            }
+            _ => self.joined(ids),
+        }
+    }
+
+    pub(crate) fn has_id(&self, id: u32) -> bool {
+        self.id_to_token(id).is_some()
+    }
+
+    /// What the decoder makes of ids that are in the vocabulary.
+    pub(crate) fn joined(&self, ids: &[u32]) -> Result<Vec<u8>> {
+        let tokens = ids.iter().map(|&id| (id, self.0.added.get(id)));
+        self.0.engine.decode(&Vec::from_iter(tokens))
+    }
+
+    pub(crate) fn piece(&self, id: u32) -> Result<Piece> {
+        self.0.engine.piece(id, self.0.added.get(id))
     }
 
     fn bytes(&self, ids: &[u32], skip_special: bool) -> Result<Vec<u8>> {
-        if let Some(&id) = ids.iter().find(|&&id| self.id_to_token(id).is_none()) {
-            return Err(Error::UnknownId {
+        self.check_ids(ids)?;
+        let is_kept = |id: &u32| !(skip_special && self.is_special(*id));
+        self.joined(&Vec::from_iter(ids.iter().copied().filter(is_kept)))
+    }
+
+    fn check_ids(&self, ids: &[u32]) -> Result<()> {
+        match ids.iter().find(|&&id| !self.has_id(id)) {
+            Some(&id) => Err(Error::UnknownId {
                 id,
                 vocab_size: self.vocab_size(),
-            });
+            }),
+            None => Ok(()),
         }
-        let kept = ids
-            .iter()
-            .filter(|&&id| !(skip_special && self.is_special(id)));
-        self.0.engine.decode(
-            &kept
-                .map(|&id| (id, self.0.added.get(id)))
-                .collect::<Vec<_>>(),
-        )
     }
 }

@@ -17,6 +17,7 @@ mod prompt;
 mod qwen_vl;
 mod shield;
 mod specials;
+mod stream;
 mod template;
 mod tokenizer;
 mod vocabulary;
@@ -34,6 +35,7 @@ pub use crate::{
     prompt::Prompt,
     shield::Shield,
     specials::Specials,
+    stream::DecodeStream,
     template::{ChatTemplate, RenderOptions},
     tokenizer::{Saved, Tokenizer},
 };

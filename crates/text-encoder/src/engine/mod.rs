@@ -2,6 +2,7 @@
 
 mod alphabet;
 mod bpe;
+mod decoder;
 mod model;
 mod nfc;
 mod pipeline;
@@ -59,6 +60,24 @@ impl Tokens {
     }
 }
 
+/// How the texts of tokens make one text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Joining {
+    /// Each token is some bytes, wherever it stands.
+    Bytes,
+    /// SentencePiece's way: each token is a [`Piece`], and the start of the whole may lose a
+    /// character up to so many times.
+    Fallback { strip: Option<(char, usize)> },
+    /// A token's text depends on the one before it. The first may lose the space that it has.
+    InContext { drops_space: bool },
+}
+
+/// A token of a vocabulary with byte fallback.
+pub(crate) enum Piece {
+    Text(String),
+    Byte(u8),
+}
+
 pub(crate) trait Engine: Debug + Send + Sync {
     /// Appends the ids of a stretch, and spends nothing on offsets.
     fn ids(&self, stretch: &Stretch, out: &mut Vec<u32>) -> Result<()>;
@@ -68,6 +87,13 @@ pub(crate) trait Engine: Debug + Send + Sync {
 
     /// The bytes that a run of tokens stands for. Each is an id, or an added token.
     fn decode(&self, tokens: &[(u32, Option<&AddedToken>)]) -> Result<Vec<u8>>;
+
+    fn joining(&self) -> Joining;
+
+    /// One token, if they are joined by [`Joining::Fallback`].
+    fn piece(&self, _id: u32, _added: Option<&AddedToken>) -> Result<Piece> {
+        unreachable!("only an engine with byte fallback is asked")
+    }
 
     fn token_to_id(&self, token: &str) -> Option<u32>;
 

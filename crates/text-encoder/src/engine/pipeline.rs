@@ -8,12 +8,13 @@ use postproc::PostProcessor;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 use tokenizers::{
-    Decoder, DecoderWrapper, NormalizedString, Normalizer, NormalizerWrapper, OffsetReferential,
-    OffsetType, PreTokenizedString, PreTokenizer, PreTokenizerWrapper, normalizer::Range,
+    DecoderWrapper, NormalizedString, Normalizer, NormalizerWrapper, OffsetReferential, OffsetType,
+    PreTokenizedString, PreTokenizer, PreTokenizerWrapper, normalizer::Range,
 };
 
 use super::{
-    Engine, Stretch, Tokens, alphabet,
+    Engine, Joining, Piece, Stretch, Tokens,
+    decoder::Decoder,
     model::Model,
     shortcut::{self, Shortcut},
 };
@@ -98,7 +99,7 @@ impl TokenizerJson {
             normalised_tokens: Matcher::new([])?,
             pre_tokenizer: serde_json::from_value(file.pre_tokenizer)?,
             model,
-            decoder: file.decoder,
+            decoder: file.decoder.map(Decoder::new),
         };
         let File {
             added_tokens: added,
@@ -124,7 +125,7 @@ pub(crate) struct Pipeline {
     pre_tokenizer: Option<PreTokenizerWrapper>,
     model: Model,
     shortcut: Option<Box<dyn Shortcut>>,
-    decoder: Option<DecoderWrapper>,
+    decoder: Option<Decoder>,
 }
 
 impl Pipeline {
@@ -145,6 +146,14 @@ impl Pipeline {
             guarded(|| self.normalise(&mut spelling)).map_err(Error::engine)?;
         }
         Ok(spelling.get().into())
+    }
+
+    /// What the decoder is given for a token.
+    fn text(&self, id: u32, added: Option<&AddedToken>) -> Result<String> {
+        match added {
+            Some(token) => self.spelling(token),
+            None => Ok(self.id_to_token(id).unwrap_or_default()),
+        }
     }
 
     fn normalise(&self, text: &mut NormalizedString) -> tokenizers::Result<()> {
@@ -295,21 +304,22 @@ impl Engine for Pipeline {
     }
 
     fn decode(&self, tokens: &[(u32, Option<&AddedToken>)]) -> Result<Vec<u8>> {
-        let text = |&(id, added): &(u32, Option<&AddedToken>)| match added {
-            Some(token) => self.spelling(token),
-            None => Ok(self.id_to_token(id).unwrap_or_default()),
-        };
-        let texts = tokens.iter().map(text).collect::<Result<Vec<_>>>()?;
+        let texts = tokens.iter().map(|&(id, added)| self.text(id, added));
+        let texts = texts.collect::<Result<Vec<_>>>()?;
         match &self.decoder {
-            // The library's decoder would replace invalid UTF-8 before the caller's policy applies.
-            Some(DecoderWrapper::ByteLevel(_)) => {
-                Ok(texts.into_iter().flat_map(alphabet::bytes_of).collect())
-            }
-            Some(decoder) => guarded(|| decoder.decode(texts))
-                .map(Vec::from)
-                .map_err(Error::engine),
+            Some(decoder) => guarded(|| decoder.decode(texts)).map_err(Error::engine),
             None => Ok(texts.join(" ").into()),
         }
+    }
+
+    fn joining(&self) -> Joining {
+        let spaced = Joining::InContext { drops_space: false };
+        self.decoder.as_ref().map_or(spaced, |it| it.joining)
+    }
+
+    fn piece(&self, id: u32, added: Option<&AddedToken>) -> Result<Piece> {
+        let (decoder, text) = (self.decoder.as_ref(), self.text(id, added)?);
+        guarded(|| decoder.expect("it has byte fallback").piece(text)).map_err(Error::engine)
     }
 
     fn token_to_id(&self, token: &str) -> Option<u32> {

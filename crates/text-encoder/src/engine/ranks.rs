@@ -8,7 +8,7 @@ use unicode_normalization::{
 };
 
 use super::{
-    Engine, Stretch, Tokens, alphabet,
+    Engine, Joining, Stretch, Tokens, alphabet,
     bpe::{Dictionary, Joints, Merge, Merger, Pair, Rules, Words},
     nfc::Nfc,
     split::{Scanner, Splitter},
@@ -140,6 +140,10 @@ impl Engine for Ranks {
             None => self.dictionary().token(id),
         });
         Ok(bytes.flatten().copied().collect())
+    }
+
+    fn joining(&self) -> Joining {
+        Joining::Bytes
     }
 
     fn token_to_id(&self, token: &str) -> Option<u32> {

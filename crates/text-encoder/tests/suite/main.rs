@@ -7,6 +7,7 @@ mod loading;
 mod qwen_vl;
 mod reference;
 mod shield;
+mod streaming;
 mod templates;
 
 use std::{collections::HashMap, fs, path::PathBuf, sync::LazyLock};
