@@ -4,8 +4,8 @@ use std::fmt;
 
 /// What a program can do about an error, whichever crate it comes from.
 ///
-/// It displays as `request`, `option`, `media`, `budget`, `limit`, `model`, `network`, `system` or
-/// `internal`.
+/// It displays as `request`, `option`, `media`, `budget`, `limit`, `model`, `network`, `system`,
+/// `internal`, `cancelled` or `deadline`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -27,6 +27,10 @@ pub enum ErrorKind {
     System,
     /// A bug of ours.
     Internal,
+    /// The caller cancelled the call.
+    Cancelled,
+    /// The call was not done by the caller's deadline.
+    Deadline,
 }
 
 impl fmt::Display for ErrorKind {
@@ -41,6 +45,8 @@ impl fmt::Display for ErrorKind {
             Self::Network => "network",
             Self::System => "system",
             Self::Internal => "internal",
+            Self::Cancelled => "cancelled",
+            Self::Deadline => "deadline",
         })
     }
 }

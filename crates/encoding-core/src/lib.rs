@@ -1,6 +1,9 @@
 #![doc = include_str!("../README.md")]
 
 mod batch;
+#[cfg(feature = "config-files")]
+#[doc(hidden)]
+pub mod config_file;
 mod dtype;
 mod encoding;
 mod error_kind;

@@ -131,7 +131,7 @@ struct MediaArgs {
     #[cfg(feature = "fetch")]
     #[arg(long, requires = "fetch")]
     fetch_private: bool,
-    /// The seconds that one download may take [default: 30]
+    /// The seconds that the downloads of one request may take together [default: 30]
     #[cfg(feature = "fetch")]
     #[arg(long, value_name = "N", requires = "fetch")]
     fetch_timeout: Option<u32>,

@@ -9,7 +9,7 @@ use std::{
 
 use modelfeed::{
     Plan,
-    vision::{Image, PlannedVideo, Row, geometry::Size},
+    vision::{self, Image, Key, PlannedImage, PlannedVideo, Row, geometry::Size},
 };
 use serde_json::{Value, json};
 
@@ -53,14 +53,9 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(path) = &args.preview {
         save_png(&args.input.about(|| plan.preview())?, path).naming(path.display())?;
     }
-    let report = match (args.json, plan.rows()) {
-        (true, [row]) => {
-            let mut report = row_json(row);
-            report["output_bytes"] = plan.output_bytes().into();
-            report.to_string()
-        }
-        (true, rows) => rows.iter().map(row_json).collect::<Value>().to_string(),
-        (false, _) => for_people(&plan),
+    let report = match args.json {
+        true => args.input.about(|| as_json(&plan))?.to_string(),
+        false => for_people(&plan),
     };
     Ok(terminal::print(report)?)
 }
@@ -73,6 +68,8 @@ struct Placed<'a> {
     grid: Size,
     tokens: u64,
     span: Range<usize>,
+    offset: usize,
+    length: usize,
     bytes: u64,
 }
 
@@ -85,13 +82,15 @@ macro_rules! placed {
             grid: $item.grid(),
             tokens: $item.tokens(),
             span: $item.span(),
+            offset: $item.offset(),
+            length: $item.length(),
             bytes: $item.pixel_bytes(),
         }
     };
 }
 
 impl Placed<'_> {
-    fn json(&self) -> Value {
+    fn json(&self, key: Option<Key>) -> Value {
         json!({
             "name": self.name,
             "width": self.size.width,
@@ -102,6 +101,9 @@ impl Placed<'_> {
             "resized": {"width": self.resized.width, "height": self.resized.height},
             "grid": {"columns": self.grid.width, "rows": self.grid.height},
             "bytes": self.bytes,
+            "key": key.map(|key| key.to_string()),
+            "offset": self.offset,
+            "length": self.length,
         })
     }
 
@@ -120,21 +122,33 @@ impl Placed<'_> {
     }
 }
 
-fn row_json(row: &Row) -> Value {
+fn as_json(plan: &Plan) -> Result<Value, vision::Error> {
+    let count = plan.rows().len();
+    let row = |(index, row)| row_json(row).map_err(|error| error.in_batch(index, count));
+    let mut rows: Vec<_> = (plan.rows().iter().enumerate().map(row)).collect::<Result<_, _>>()?;
+    if count > 1 {
+        return Ok(rows.into());
+    }
+    rows[0]["output_bytes"] = plan.output_bytes().into();
+    Ok(rows.remove(0))
+}
+
+fn row_json(row: &Row) -> Result<Value, vision::Error> {
+    let image = |image: &PlannedImage| image.key().map(|key| placed!(image).json(key));
     let video = |video: &PlannedVideo| {
         let frame = |(index, time)| json!({"index": index, "time": time});
-        let mut json = placed!(video).json();
+        let mut json = placed!(video).json(video.key()?);
         json["frame_count"] = video.frame_count().into();
         json["fps"] = video.fps().into();
         json["frames"] = video.frames().map(frame).collect();
-        json
+        Ok(json)
     };
-    json!({
+    Ok(json!({
         "tokens": row.len(),
-        "images": row.images().iter().map(|image| placed!(image).json()).collect::<Value>(),
-        "videos": row.videos().iter().map(video).collect::<Value>(),
+        "images": row.images().iter().map(image).collect::<Result<Value, _>>()?,
+        "videos": row.videos().iter().map(video).collect::<Result<Value, vision::Error>>()?,
         "notices": row.notices().iter().map(ToString::to_string).collect::<Value>(),
-    })
+    }))
 }
 
 fn for_people(plan: &Plan) -> String {

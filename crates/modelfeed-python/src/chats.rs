@@ -68,6 +68,14 @@ pub(crate) fn requests(
     chats.into_iter().enumerate().map(read).collect()
 }
 
+/// The http(s) URLs of each chat.
+#[pyfunction]
+pub(crate) fn urls(chats: Vec<Chat>) -> PyResult<Vec<Vec<String>>> {
+    let urls =
+        |request: &modelfeed::Request| request.urls().into_iter().map(String::from).collect();
+    Ok(requests(chats, None)?.iter().map(urls).collect())
+}
+
 /// The `images` and the `videos` of a call, and its `video_metadata`.
 pub(crate) type Items<'py> = [Option<Bound<'py, PyAny>>; 3];
 

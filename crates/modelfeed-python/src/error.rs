@@ -10,6 +10,7 @@ use modelfeed::{
 use pyo3::{PyTypeInfo, exceptions::PyIndexError, import_exception, prelude::*};
 
 import_exception!(modelfeed._errors, BudgetError);
+import_exception!(modelfeed._errors, CancelledError);
 import_exception!(modelfeed._errors, Error);
 import_exception!(modelfeed._errors, ImageError);
 import_exception!(modelfeed._errors, LimitError);
@@ -105,6 +106,7 @@ fn by_kind(kind: ErrorKind, cause: impl Display) -> PyErr {
         ErrorKind::Option => refuse_as::<OptionError>(kind, cause),
         ErrorKind::Budget => refuse_as::<BudgetError>(kind, cause),
         ErrorKind::Limit(_) | ErrorKind::System => refuse_as::<LimitError>(kind, cause),
+        ErrorKind::Cancelled | ErrorKind::Deadline => refuse_as::<CancelledError>(kind, cause),
         _ => refuse_as::<RequestError>(kind, cause),
     }
 }

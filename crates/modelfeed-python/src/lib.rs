@@ -20,6 +20,7 @@ mod folder;
 mod plan;
 mod post_processor;
 mod processor;
+mod serving;
 mod tabular;
 mod tokenizer;
 
@@ -31,7 +32,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         call::{pads_to, truncates_to},
-        chats::{Request, split_batch},
+        chats::{Request, split_batch, urls},
         datasets::{Rows, Shards, packed_batches, read_row, split_rows},
         encoding::Encoding,
         folder::{file_names, locate, processor_files, tokenizer_files},
@@ -40,6 +41,7 @@ mod _native {
         post_processor::PostProcessor,
         process::{cap_backend, pool_held, pool_limit, set_pool_limit},
         processor::{Processor, check_pack},
+        serving::{Cancel, DecodeStream, ModelInfo},
         tabular::Schema,
         tokenizer::Tokenizer,
     };

@@ -1,18 +1,20 @@
 //! The command line's options and a request's image and video settings, read from keywords.
 
-use std::{collections::BTreeMap, str::FromStr};
+use std::{collections::BTreeMap, str::FromStr, sync::Arc};
 
 use modelfeed::{Options, Processor, Side, text::Specials};
 use pyo3::{
     exceptions::PyTypeError,
     prelude::*,
-    types::{PyDict, PyString},
+    pybacked::PyBackedBytes,
+    types::{PyDict, PyMapping, PyString},
 };
 use serde_json::{Map, Value};
 use strum::VariantNames;
 
 use crate::{
     error::{OptionError, of_vision, refuse},
+    serving::Cancel,
     values,
 };
 
@@ -47,9 +49,17 @@ pub(crate) fn applied(processor: &Processor, keywords: &Bound<PyDict>) -> PyResu
             },
         }
     }
-    let processor = processor
+    let mut processor = processor
         .with_media_settings(&settings)
         .map_err(of_vision)?;
+    if let Some(keyword) = Keyword::taken(&rest, "cancel")? {
+        let cancel = keyword.value.cast::<Cancel>();
+        let cancel = cancel.map_err(|_| keyword.must_be("a modelfeed.Cancel"))?;
+        processor = processor.with_cancel(&cancel.get().0);
+    }
+    if let Some(keyword) = Keyword::taken(&rest, "downloads")? {
+        processor = processor.with_downloads(keyword.downloads()?);
+    }
     let mut options = processor.options().clone();
     update(&mut options, &rest)?;
     processor.with_options(options).map_err(of_vision)
@@ -110,7 +120,24 @@ pub(crate) struct Keyword<'a, 'py> {
     pub value: Bound<'py, PyAny>,
 }
 
-impl<'py> Keyword<'_, 'py> {
+impl<'a, 'py> Keyword<'a, 'py> {
+    /// Takes it out of `keywords`. `None` is no keyword.
+    fn taken(keywords: &Bound<'py, PyDict>, name: &'a str) -> PyResult<Option<Self>> {
+        let value = keywords.call_method1("pop", (name, keywords.py().None()))?;
+        Ok((!value.is_none()).then_some(Self { name, value }))
+    }
+
+    /// Its refusal does not show the value, which may be megabytes long.
+    fn downloads(&self) -> PyResult<Vec<(String, Arc<[u8]>)>> {
+        let read = || -> PyResult<Vec<(String, PyBackedBytes)>> {
+            self.value.cast::<PyMapping>()?.items()?.extract()
+        };
+        let files =
+            read().map_err(|_| refuse::<OptionError>("downloads must map URLs to bytes"))?;
+        let files = files.into_iter().map(|(url, it)| (url, it[..].into()));
+        Ok(files.collect())
+    }
+
     /// `"all"`, or any collection of tokens.
     pub fn specials(&self) -> PyResult<Specials> {
         if self.value.is_none() {
@@ -128,7 +155,7 @@ impl<'py> Keyword<'_, 'py> {
             .map_err(|_| self.must_be("\"all\" or a list of tokens"))
     }
 
-    fn json(&self) -> PyResult<Value> {
+    pub fn json(&self) -> PyResult<Value> {
         values::convert(&self.value).map_err(|fault| {
             refuse::<OptionError>(format_args!("{}{} {}", self.name, fault.at, fault.problem))
         })

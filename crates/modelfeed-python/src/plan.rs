@@ -1,7 +1,7 @@
 //! A batch before its pixels.
 
-use modelfeed::vision::{Output, PlannedVideo, Row};
-use pyo3::{prelude::*, types::PyDict};
+use modelfeed::vision::{Error, Output, PlannedImage, PlannedVideo, Row};
+use pyo3::{exceptions::PyIndexError, prelude::*, types::PyDict};
 
 use crate::{error::of_vision, tensors};
 
@@ -21,6 +21,10 @@ struct Fields<'a> {
     resized: (u32, u32),
     grid: (u32, u32),
     bytes: u64,
+    key: Option<String>,
+    offset: usize,
+    length: usize,
+    embedding_mask: Vec<bool>,
 }
 
 /// The rest of `modelfeed.PlannedVideo`.
@@ -44,6 +48,10 @@ macro_rules! fields {
             resized: ($item.resized().width, $item.resized().height),
             grid: ($item.grid().width, $item.grid().height),
             bytes: $item.pixel_bytes(),
+            key: $item.key()?.map(|key| key.to_string()),
+            offset: $item.offset(),
+            length: $item.length(),
+            embedding_mask: $item.embedding_mask(),
         }
     };
 }
@@ -53,6 +61,11 @@ impl Plan {
     /// The length of each row without padding.
     fn tokens(&self) -> Vec<usize> {
         self.0.rows().iter().map(Row::len).collect()
+    }
+
+    /// The ids of each row without padding.
+    fn ids(&self) -> Vec<&[u32]> {
+        self.0.rows().iter().map(Row::ids).collect()
     }
 
     /// The length of each row with its padding.
@@ -83,17 +96,13 @@ impl Plan {
     }
 
     /// The images of each row.
-    fn images(&self) -> Vec<Vec<Fields<'_>>> {
-        let rows = self.0.rows().iter();
-        rows.map(|row| row.images().iter().map(|it| fields!(it)).collect())
-            .collect()
+    fn images(&self, py: Python) -> PyResult<Vec<Vec<Fields<'_>>>> {
+        self.of_rows(py, |row| row.images().iter().map(image_fields).collect())
     }
 
     /// The videos of each row.
-    fn videos(&self) -> Vec<Vec<(Fields<'_>, VideoFields)>> {
-        let rows = self.0.rows().iter();
-        rows.map(|row| row.videos().iter().map(video_fields).collect())
-            .collect()
+    fn videos(&self, py: Python) -> PyResult<Vec<Vec<(Fields<'_>, VideoFields)>>> {
+        self.of_rows(py, |row| row.videos().iter().map(video_fields).collect())
     }
 
     /// The notices of each row.
@@ -106,9 +115,47 @@ impl Plan {
     fn encode<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         tensors::into_dict(py, py.detach(|| self.0.encode()).map_err(of_vision)?)
     }
+
+    fn encode_tokens<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        tensors::into_dict(py, py.detach(|| self.0.encode_tokens()).map_err(of_vision)?)
+    }
+
+    /// The tensors of the image or the video at `index` among those of its kind.
+    fn encode_item<'py>(
+        &self,
+        py: Python<'py>,
+        is_video: bool,
+        index: usize,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let plan = &self.0;
+        let encoded = py.detach(|| match is_video {
+            true => plan.videos().nth(index).map(|it| plan.encode_video(it)),
+            false => plan.images().nth(index).map(|it| plan.encode_image(it)),
+        });
+        let encoded = encoded.ok_or_else(|| PyIndexError::new_err(index))?;
+        tensors::shared_dict(py, encoded.map_err(of_vision)?)
+    }
 }
 
-fn video_fields(video: &PlannedVideo) -> (Fields<'_>, VideoFields) {
+impl Plan {
+    /// Keys are hashes of whole files, so the GIL is released.
+    fn of_rows<'a, T: Send>(
+        &'a self,
+        py: Python,
+        describe: impl Fn(&'a Row) -> Result<T, Error> + Sync,
+    ) -> PyResult<Vec<T>> {
+        let rows = self.0.rows();
+        let each = |(index, row)| describe(row).map_err(|it| it.in_batch(index, rows.len()));
+        let all = py.detach(|| rows.iter().enumerate().map(each).collect::<Result<_, _>>());
+        all.map_err(of_vision)
+    }
+}
+
+fn image_fields(image: &PlannedImage) -> Result<Fields<'_>, Error> {
+    Ok(fields!(image))
+}
+
+fn video_fields(video: &PlannedVideo) -> Result<(Fields<'_>, VideoFields), Error> {
     let (frames, times) = video.frames().unzip();
     let own = VideoFields {
         frame_count: video.frame_count(),
@@ -116,5 +163,5 @@ fn video_fields(video: &PlannedVideo) -> (Fields<'_>, VideoFields) {
         frames,
         times,
     };
-    (fields!(video), own)
+    Ok((fields!(video), own))
 }

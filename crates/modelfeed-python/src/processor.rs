@@ -72,6 +72,19 @@ impl Processor {
         }))
     }
 
+    fn with_cache(&self, value: Bound<PyAny>) -> PyResult<Self> {
+        let name = "cache_bytes";
+        let bytes = (value.extract())
+            .map_err(|_| Keyword { name, value }.must_be("a whole number of bytes, or 0"))?;
+        Ok(Self(self.0.with_cache(bytes)))
+    }
+
+    /// The fields of `modelfeed.CacheStats`, in their order.
+    fn cache_stats(&self) -> Option<(u64, u64, usize, u64)> {
+        let stats = self.0.cache_stats()?;
+        Some((stats.hits, stats.misses, stats.items, stats.bytes))
+    }
+
     #[getter]
     fn tokenizer(&self) -> Tokenizer {
         self.0.tokenizer().clone().into()

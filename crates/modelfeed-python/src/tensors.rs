@@ -1,13 +1,12 @@
 //! Tensors as numpy arrays that take over their memory, and such arrays as tensors.
 
-use std::convert::identity;
+use std::{convert::identity, sync::Arc};
 
 use modelfeed::{
     Batch, Tensor,
     encoding::{
         Element,
         half::{bf16, f16},
-        ndarray::ArrayD,
     },
     pool,
 };
@@ -21,24 +20,42 @@ use crate::error::{RequestError, refuse};
 pub(crate) fn into_dict(py: Python<'_>, batch: Batch) -> PyResult<Bound<'_, PyDict>> {
     let arrays = PyDict::new(py);
     for (name, tensor) in batch {
-        let array = match tensor {
-            Tensor::I64(one) if one.ndim() == 0 => one[[]].into_bound_py_any(py),
-            Tensor::Bool(one) if one.ndim() == 0 => one[[]].into_bound_py_any(py),
-            Tensor::U8(array) => into_numpy::<u8>(py, array),
-            Tensor::I32(array) => into_numpy::<i32>(py, array),
-            Tensor::I64(array) => into_numpy::<i64>(py, array),
-            Tensor::Bool(array) => into_numpy::<bool>(py, array),
-            Tensor::F16(array) => into_numpy::<f16>(py, array),
-            Tensor::Bf16(array) => into_numpy::<u16>(py, array),
-            Tensor::F32(array) => into_numpy::<f32>(py, array),
-            other => Err(PyTypeError::new_err(format!(
-                "{name} holds {}, which has no numpy type here",
-                other.dtype()
-            ))),
-        }?;
+        let array = as_object(py, &name, Memory::Own(Some(tensor)))?;
         arrays.set_item(name, array)?;
     }
     Ok(arrays)
+}
+
+/// The same, but read-only if anything else has the tensors too.
+pub(crate) fn shared_dict(py: Python<'_>, batch: Arc<Batch>) -> PyResult<Bound<'_, PyDict>> {
+    let batch = match Arc::try_unwrap(batch) {
+        Ok(own) => return into_dict(py, own),
+        Err(shared) => shared,
+    };
+    let arrays = PyDict::new(py);
+    for (name, _) in batch.iter() {
+        let memory = Memory::Shared(batch.clone(), name.into());
+        arrays.set_item(name, as_object(py, name, memory)?)?;
+    }
+    Ok(arrays)
+}
+
+fn as_object<'py>(py: Python<'py>, name: &str, memory: Memory) -> PyResult<Bound<'py, PyAny>> {
+    match memory.tensor() {
+        Tensor::I64(one) if one.ndim() == 0 => one[[]].into_bound_py_any(py),
+        Tensor::Bool(one) if one.ndim() == 0 => one[[]].into_bound_py_any(py),
+        Tensor::U8(_) => into_numpy::<u8, u8>(py, memory),
+        Tensor::I32(_) => into_numpy::<i32, i32>(py, memory),
+        Tensor::I64(_) => into_numpy::<i64, i64>(py, memory),
+        Tensor::Bool(_) => into_numpy::<bool, bool>(py, memory),
+        Tensor::F16(_) => into_numpy::<f16, f16>(py, memory),
+        Tensor::Bf16(_) => into_numpy::<bf16, u16>(py, memory),
+        Tensor::F32(_) => into_numpy::<f32, f32>(py, memory),
+        other => Err(PyTypeError::new_err(format!(
+            "{name} holds {}, which has no numpy type here",
+            other.dtype()
+        ))),
+    }
 }
 
 /// A copy of such arrays.
@@ -63,28 +80,54 @@ pub(crate) fn from_dict(arrays: &Bound<PyDict>) -> PyResult<Batch> {
     arrays.iter().map(entry).collect()
 }
 
-/// The `base` of an array, which every view and torch tensor of it keeps alive.
-#[pyclass(frozen, module = "modelfeed._native")]
-struct Memory(Option<Tensor>);
+/// What holds the values of an array.
+enum Memory {
+    /// It goes back to the pool when it is dropped.
+    Own(Option<Tensor>),
+    /// The tensor of this name.
+    Shared(Arc<Batch>, String),
+}
 
-impl Drop for Memory {
-    fn drop(&mut self) {
-        if let Some(tensor) = self.0.take() {
-            pool::recycle(tensor);
+impl Memory {
+    fn tensor(&self) -> &Tensor {
+        match self {
+            Self::Own(tensor) => tensor.as_ref().expect("only dropping takes it"),
+            Self::Shared(batch, name) => &batch[name],
         }
     }
 }
 
-/// A writable array of `N`, which is the elements' own type or an integer of their size.
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if let Self::Own(tensor) = self {
+            tensor.take().into_iter().for_each(pool::recycle);
+        }
+    }
+}
+
+/// The `base` of an array, which every view and torch tensor of it keeps alive.
+#[pyclass(frozen, name = "Memory", module = "modelfeed._native")]
+struct Base(Memory);
+
+/// An array of `N`, which is the elements' own type `T` or an integer of their size.
 #[allow(unsafe_code)]
-fn into_numpy<N: numpy::Element>(
+fn into_numpy<T: Element, N: numpy::Element>(
     py: Python<'_>,
-    mut array: ArrayD<impl Element>,
+    memory: Memory,
 ) -> PyResult<Bound<'_, PyAny>> {
-    let values = array.raw_view_mut().cast::<N>();
-    let base = Bound::new(py, Memory(Some(array.into())))?.into_any();
-    // SAFETY: the values are valid as `N`. They stay in place while `base` lives, since moving an
-    // array does not move them and `Memory` touches them only when it is dropped. rust-numpy has no
-    // safe way to give an array an owner of ours.
-    Ok(unsafe { PyArrayDyn::borrow_from_array(&values.deref_into_view(), base) }.into_any())
+    let is_shared = matches!(memory, Memory::Shared(..));
+    let base = Bound::new(py, Base(memory))?;
+    let view = base.get().0.tensor().view::<T>();
+    let values = view.expect("the caller has matched the type").raw_view();
+    // SAFETY: the values are valid as `N`. They stay in place while `base` lives, which touches them
+    // only when it is dropped. numpy may write to those that are its own: an ndarray view has the
+    // owner's raw pointer, and no reference to them. rust-numpy has no safe way to give an array an
+    // owner of ours.
+    let array = unsafe {
+        PyArrayDyn::borrow_from_array(&values.cast::<N>().deref_into_view(), base.into_any())
+    };
+    if is_shared {
+        array.readwrite().make_nonwriteable();
+    }
+    Ok(array.into_any())
 }

@@ -14,6 +14,7 @@ use crate::{
     ints::Ints,
     options::{Keyword, side},
     post_processor::PostProcessor,
+    serving::DecodeStream,
 };
 
 /// A vocabulary and its rules.
@@ -94,6 +95,11 @@ impl Tokenizer {
 
     fn decode_bytes(&self, py: Python, ids: Vec<u32>) -> PyResult<Vec<u8>> {
         py.detach(|| self.0.decode_bytes(&ids)).map_err(of_text)
+    }
+
+    fn decode_stream(&self, py: Python, prompt: Vec<u32>, skip: bool) -> PyResult<DecodeStream> {
+        let stream = py.detach(|| self.0.decode_stream(&prompt, skip));
+        Ok(DecodeStream(stream.map_err(of_text)?.into()))
     }
 
     fn token_to_id(&self, token: &str) -> Option<u32> {

@@ -15,7 +15,7 @@ use hf_hub::{
     repository::RepoTreeEntry,
 };
 use text_encoder::Tokenizer;
-use vlm_processors::{Processor, bindings::SUBFOLDER};
+use vlm_processors::{ModelInfo, Processor, bindings::SUBFOLDER};
 
 use crate::HubProblem;
 
@@ -50,7 +50,7 @@ pub(crate) fn download(id: &str, revision: &str) -> Result<PathBuf, HubProblem> 
         }
     }
     // The vocabulary comes last, so a snapshot that was left unfinished does not load.
-    for name in Processor::files() {
+    for name in [ModelInfo::OWN_FILE].into_iter().chain(Processor::files()) {
         get(name)?;
     }
     Ok(folder)

@@ -22,7 +22,7 @@ pub use tabular_adapters::{self as tabular, YieldModel};
 pub use text_encoder::{self as text, Tokenizer};
 #[cfg(feature = "vision")]
 pub use vlm_processors::{
-    self as vision, LocalMedia, Message, Options, Part, Plan, Processor, Request,
+    self as vision, Cancel, LocalMedia, Message, ModelInfo, Options, Part, Plan, Processor, Request,
 };
 
 #[cfg(feature = "fetch")]

@@ -7,8 +7,8 @@ use crate::Error;
 /// The folder of a model given as a path or, with the `hub` feature, as a Hub id.
 ///
 /// A folder that exists wins. Otherwise a name like `owner/name` is looked up on the Hugging Face
-/// Hub at `revision` (`main` by default), and the files that describe its inputs, never its
-/// weights, are downloaded to the standard cache. `HF_HOME`, `HF_HUB_CACHE`, `HF_TOKEN`,
+/// Hub at `revision` (`main` by default), and the files that describe its inputs and stop
+/// ids, never its weights, are downloaded to the standard cache. `HF_HOME`, `HF_HUB_CACHE`, `HF_TOKEN`,
 /// `HF_ENDPOINT` and `HF_HUB_OFFLINE` are honoured.
 pub fn locate(model: impl AsRef<Path>, revision: Option<&str>) -> Result<PathBuf, Error> {
     let path = model.as_ref().to_owned();

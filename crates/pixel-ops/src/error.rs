@@ -57,7 +57,6 @@ pub enum Error {
         bytes: u64,
     },
     /// A file is over one of its [`Limits`](crate::Limits).
-    #[cfg(feature = "decode")]
     #[error(
         "the picture has {actual} {counted}, over the limit of {limit}; raise {field} to allow it"
     )]
@@ -125,4 +124,8 @@ pub enum Error {
         /// The first such level.
         level: f32,
     },
+    /// The caller has asked for the work to stop.
+    #[doc(hidden)]
+    #[error("it was stopped")]
+    Stopped,
 }

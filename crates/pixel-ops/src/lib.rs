@@ -13,6 +13,7 @@ mod error;
 mod image;
 mod kernel;
 mod levels;
+mod limits;
 mod orientation;
 mod profile;
 mod resample;
@@ -26,12 +27,13 @@ mod view;
 pub use crate::buffer::{Blank, written, written_over};
 pub use crate::buffer::{uncleared, zeroed};
 #[cfg(feature = "decode")]
-pub use crate::decode::{Format, Header, Limits, decode, probe, probe_reader};
+pub use crate::decode::{Format, Header, decode, probe, probe_reader};
 pub use crate::element::Element;
 pub use crate::error::Error;
 pub use crate::image::{Alpha, Image};
 pub use crate::kernel::Backend;
 pub use crate::levels::{Levels, Normalise};
+pub use crate::limits::Limits;
 pub use crate::profile::Profile;
 #[doc(hidden)]
 pub use crate::resample::{Crop, Out, Target};

@@ -5,10 +5,9 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fs, io,
     path::{Path, PathBuf},
-    sync::LazyLock,
 };
 
-use regex::{Captures, Regex};
+use encoding_core::config_file;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
@@ -54,36 +53,19 @@ impl Folder {
                 .map(|text| text.trim_start_matches('\u{feff}').into()));
         }
         let path = self.path.join(name);
-        let bytes = match fs::read(&path) {
-            Ok(bytes) => bytes,
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
-            Err(cause) => return Err(Error::Read { path, cause }),
-        };
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let lines = || before.rsplit(|&byte| byte == b'\n');
-            let (line, column) = (lines().count(), lines().next().map_or(0, <[u8]>::len) + 1);
-            self.malformed(name, format!("not UTF-8 at line {line} column {column}"))
-        })?;
-        let unmarked = text.strip_prefix('\u{feff}').map(String::from);
-        Ok(Some(unmarked.unwrap_or(text).into()))
+        match config_file::read(&path) {
+            Ok(text) => Ok(text.map(Cow::Owned)),
+            Err(why) if why.kind() == io::ErrorKind::InvalidData => Err(self.malformed(name, why)),
+            Err(cause) => Err(Error::Read { path, cause }),
+        }
     }
 
     /// A JSON file, parsed, or `None` if there is no such file.
     ///
     /// The `Infinity` and `NaN` that Python writes into some configs are read as `null`.
     pub fn json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        static NOT_FINITE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"("(?:\\.|[^"\\])*")|-?Infinity|NaN"#).expect("a valid pattern")
-        });
-        let parse = |text: Cow<'_, str>| {
-            serde_json::from_str(&text).or_else(|_| {
-                let finite = NOT_FINITE.replace_all(&text, |found: &Captures| {
-                    found.get(1).map_or("null", |text| text.as_str()).to_owned()
-                });
-                serde_json::from_str(&finite).map_err(|error| self.malformed(name, error))
-            })
-        };
+        let parse =
+            |text: Cow<'_, str>| config_file::parse(&text).map_err(|why| self.malformed(name, why));
         self.text(name)?.map(parse).transpose()
     }
 

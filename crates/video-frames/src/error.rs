@@ -73,6 +73,10 @@ pub enum Error {
         /// How many there may be.
         limit: u64,
     },
+    /// The caller has asked for the work to stop.
+    #[doc(hidden)]
+    #[error("it was stopped")]
+    Stopped,
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

@@ -129,7 +129,7 @@ impl<'a> Frames<'a> {
         let len = 3 * stream.area();
         let read = move |stdout, sender| read_frames(stdout, len, &sender);
         Ok(Decoding {
-            process: Process::start(self.command(&pass)?, &options.limits, self.time_left, read)?,
+            process: Process::start(self.command(&pass)?, options, self.time_left, read)?,
             last: pass.last(),
             has_only_sought: pass.seek.is_some(),
         })

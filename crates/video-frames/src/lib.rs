@@ -19,6 +19,6 @@ pub use crate::{
     error::Error,
     frames::{Frame, Frames},
     input::Source,
-    options::{Limits, Options},
+    options::{Limits, Options, Watch},
     video::Video,
 };

@@ -1,5 +1,8 @@
 use std::{
+    fmt::Debug,
+    panic::RefUnwindSafe,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
@@ -16,6 +19,15 @@ pub struct Options {
     pub ffprobe: Option<PathBuf>,
     /// What a video may cost.
     pub limits: Limits,
+    #[doc(hidden)]
+    pub watch: Option<Arc<dyn Watch>>,
+}
+
+/// What is asked, while a program is waited for, whether to give up on it.
+#[doc(hidden)]
+pub trait Watch: Debug + Send + Sync + RefUnwindSafe {
+    /// Once it says so, the program is ended and the call fails.
+    fn must_stop(&self) -> bool;
 }
 
 impl Options {

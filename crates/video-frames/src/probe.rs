@@ -41,7 +41,7 @@ pub(crate) fn probe(input: &Input, options: &Options) -> Result<Stream> {
         "compact",
     ];
     let command = command::reading(&options.ffprobe(), &asked.map(String::from), input, &limits)?;
-    let mut process = Process::start(command, &limits, limits.time(), move |stdout, sender| {
+    let mut process = Process::start(command, options, limits.time(), move |stdout, sender| {
         // It fails only if the caller has stopped waiting.
         let _ = sender.send(Report::read(stdout, &limits));
     })?;

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{Error, Limits, error::Result, log::Log};
+use crate::{Error, Options, error::Result, log::Log};
 
 /// A running program, and the items that are made of its output. Dropping it ends the program.
 #[derive(Debug)]
@@ -19,7 +19,7 @@ pub(crate) struct Process<T> {
     items: Receiver<T>,
     times: Receiver<i64>,
     log: Receiver<Log>,
-    limits: Limits,
+    options: Options,
     /// Only waiting counts, so a slow caller does not use it up.
     pub time_left: Duration,
 }
@@ -28,7 +28,7 @@ impl<T: Send + 'static> Process<T> {
     /// `read` runs on a thread of its own, and gets no further than one item ahead.
     pub fn start(
         command: Command,
-        limits: &Limits,
+        options: &Options,
         time_left: Duration,
         read: impl FnOnce(ChildStdout, SyncSender<T>) + Send + 'static,
     ) -> Result<Self> {
@@ -50,7 +50,7 @@ impl<T: Send + 'static> Process<T> {
                 items,
                 times,
                 log,
-                limits: *limits,
+                options: options.clone(),
                 time_left,
             }),
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
@@ -62,17 +62,17 @@ impl<T: Send + 'static> Process<T> {
 
     /// The next item, or none at the end of the output.
     pub fn next(&mut self) -> Result<Option<T>> {
-        wait(&self.items, &mut self.time_left, &self.limits)
+        wait(&self.items, &mut self.time_left, &self.options)
     }
 
     /// The time of the next frame, which `ffmpeg` announces before it writes that.
     pub fn next_time(&mut self) -> Result<Option<i64>> {
-        wait(&self.times, &mut self.time_left, &self.limits)
+        wait(&self.times, &mut self.time_left, &self.options)
     }
 
     /// Waits for the program to end, and tells what it found wrong.
     pub fn finish(&mut self) -> Result<()> {
-        let log = wait(&self.log, &mut self.time_left, &self.limits)?.unwrap_or_default();
+        let log = wait(&self.log, &mut self.time_left, &self.options)?.unwrap_or_default();
         let status = self.exit_status()?;
         if let Some(complaint) = log.unknown_option() {
             let why = format!("{complaint} FFmpeg 5.1 or later is needed");
@@ -81,7 +81,7 @@ impl<T: Send + 'static> Process<T> {
             let why = format!("it was stopped ({status})");
             return Err(self.failed(io::Error::new(io::ErrorKind::Interrupted, why)));
         }
-        match log.fault(&self.limits) {
+        match log.fault(&self.options.limits) {
             Some(fault) => Err(fault),
             None if status.success() => Ok(()),
             None => Err(log.failure(format!("{} ended with {status}", self.program.display()))),
@@ -101,7 +101,7 @@ impl<T: Send + 'static> Process<T> {
                 return Ok(status);
             }
             let left = self.time_left.checked_sub(PAUSE);
-            self.time_left = left.ok_or_else(|| self.limits.too_slow())?;
+            self.time_left = left.ok_or_else(|| self.options.limits.too_slow())?;
             thread::sleep(PAUSE);
         }
     }
@@ -112,15 +112,20 @@ impl<T: Send + 'static> Process<T> {
     }
 }
 
-fn wait<T>(from: &Receiver<T>, time_left: &mut Duration, limits: &Limits) -> Result<Option<T>> {
-    let start = Instant::now();
-    let received = from.recv_timeout(*time_left);
-    *time_left = time_left.saturating_sub(start.elapsed());
-    match received {
-        Ok(item) => Ok(Some(item)),
-        Err(RecvTimeoutError::Disconnected) => Ok(None),
-        Err(RecvTimeoutError::Timeout) => Err(limits.too_slow()),
+fn wait<T>(from: &Receiver<T>, time_left: &mut Duration, options: &Options) -> Result<Option<T>> {
+    const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
+    while !options.watch.as_ref().is_some_and(|it| it.must_stop()) {
+        let start = Instant::now();
+        let received = from.recv_timeout(BETWEEN_LOOKS.min(*time_left));
+        *time_left = time_left.saturating_sub(start.elapsed());
+        match received {
+            Ok(item) => return Ok(Some(item)),
+            Err(RecvTimeoutError::Disconnected) => return Ok(None),
+            Err(_) if time_left.is_zero() => return Err(options.limits.too_slow()),
+            Err(_) => {}
+        }
     }
+    Err(Error::Stopped)
 }
 
 #[derive(Debug)]

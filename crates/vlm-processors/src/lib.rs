@@ -3,20 +3,30 @@
     not(feature = "processor"),
     doc = "Resolution logic and token counts of vision-language models."
 )]
+// A family also says how its pixels are made, which only the processor asks.
+#![cfg_attr(not(feature = "processor"), allow(dead_code, unused_imports))]
 
 pub mod geometry;
 pub mod grounding;
 
 #[cfg(feature = "processor")]
+mod cache;
+#[cfg(feature = "processor")]
+mod cancel;
+#[cfg(feature = "processor")]
 mod chat;
 #[cfg(feature = "processor")]
 mod collate;
-#[cfg(feature = "processor")]
+#[cfg(feature = "configs")]
+mod detail;
+#[cfg(feature = "configs")]
 mod error;
-#[cfg(feature = "processor")]
+#[cfg(feature = "configs")]
 mod family;
 #[cfg(feature = "processor")]
 mod fill;
+#[cfg(feature = "configs")]
+mod info;
 #[cfg(feature = "processor")]
 mod limits;
 #[cfg(feature = "processor")]
@@ -33,31 +43,41 @@ mod plan;
 mod processor;
 #[cfg(feature = "processor")]
 mod reader;
-#[cfg(feature = "processor")]
+#[cfg(feature = "configs")]
 mod recipe;
 #[cfg(feature = "processor")]
 mod request;
-#[cfg(feature = "processor")]
+#[cfg(feature = "configs")]
 mod settings;
 
 #[cfg(feature = "processor")]
 pub use {
     crate::{
-        error::{Error, ImageError, VideoError},
+        cache::CacheStats,
+        cancel::Cancel,
         limits::Limits,
         notice::Notice,
-        options::{LabelTurns, Options, Overflow, PixelRange, PixelType, Sampling},
-        plan::{Output, Packing, Plan, PlannedImage, PlannedVideo, Row},
+        options::{LabelTurns, Options, Overflow, PixelType},
+        plan::{Key, Output, Packing, Plan, PlannedImage, PlannedVideo, Row},
         processor::Processor,
         request::{
             ImagePart, ImageSource, LocalMedia, Media, MediaSource, Message, Part, Request,
             VideoMetadata, VideoPart, VideoSource,
         },
     },
-    encoding_core::{Batch, ErrorKind, Side, Tensor, pool},
+    encoding_core::{Batch, Side, Tensor, pool},
     pixel_ops::{self, Alpha, Image, Profile},
     text_encoder::{Folder, Specials},
     video_frames,
+};
+#[cfg(feature = "configs")]
+pub use {
+    crate::{
+        detail::{PixelRange, Sampling},
+        error::{Error, ImageError, VideoError},
+        info::ModelInfo,
+    },
+    encoding_core::ErrorKind,
 };
 
 /// What the other crates of the workspace build on. It may change in any release.
@@ -68,5 +88,6 @@ pub mod bindings {
         model::templates::SUBFOLDER,
         plan::{Call, Padding},
         reader::{Fault, Images, Input, Node, Roles, Videos, is_row, parse_json, read},
+        request::{Allowance, is_web_url},
     };
 }

@@ -21,6 +21,9 @@ pub struct Limits {
     pub max_videos: u64,
     /// The frames that are taken of each video: 8,192.
     pub max_video_frames: u64,
+    /// Bytes of all image and video files of a request together, whether they are downloaded, on
+    /// disk or in the request. By default 512 MiB, or the limit on one of its files if that is more.
+    pub max_media_bytes: Option<u64>,
     /// Bytes of text in a request, tools included: 16 MiB.
     pub max_text_bytes: u64,
     /// Bytes of tensors from one call: 4 GiB.
@@ -37,6 +40,7 @@ impl Default for Limits {
             video: video_frames::Limits::default(),
             max_videos: 64,
             max_video_frames: 8192,
+            max_media_bytes: None,
             max_text_bytes: 16 << 20,
             max_output_bytes: 4 << 30,
             max_template_steps: RenderOptions::default().max_steps,
@@ -62,6 +66,7 @@ impl Limits {
         "max_decode_seconds",
         "max_videos",
         "max_video_frames",
+        "max_media_bytes",
     ];
 
     /// Sets a limit by name.
@@ -82,6 +87,7 @@ impl Limits {
             "max_decode_seconds" => self.video.max_decode_seconds = value,
             "max_videos" => self.max_videos = value,
             "max_video_frames" => self.max_video_frames = value,
+            "max_media_bytes" => self.max_media_bytes = Some(value),
             _ => {
                 let problem = format!("has no {name:?}; there are {}", Self::NAMES.join(", "));
                 return Err(Error::Option {
@@ -116,6 +122,13 @@ impl Limits {
             text_bytes as u64,
             self.max_text_bytes,
         )
+    }
+
+    /// `max_media_bytes` for a request.
+    pub(crate) fn media_bytes(&self, has_video: bool) -> u64 {
+        let of_video = u64::from(has_video) * self.video.max_video_bytes;
+        let of_one_file = self.image.max_image_bytes.max(of_video);
+        self.max_media_bytes.unwrap_or(of_one_file.max(512 << 20))
     }
 
     pub(crate) fn check_frames(&self, count: usize) -> Result<(), VideoError> {

@@ -11,11 +11,13 @@ use pixel_ops::Profile;
 use text_encoder::{ChatTemplate, Folder, Shield, Tokenizer};
 
 use crate::{
-    MediaSource, Options, Overflow, PixelType,
+    CacheStats, Cancel, MediaSource, Options, Overflow, PixelType,
+    cache::Cache,
     chat::Templates,
     error::{Error, Result},
     family::{Kind, Unscaled, Vision},
     model::{self, Modality, Model, VideoSettings},
+    request::Downloads,
 };
 
 /// Turns requests into the tensors that one model takes.
@@ -30,6 +32,9 @@ pub struct Processor {
     pub(crate) templates: Templates,
     pub(crate) shield: Shield,
     pub(crate) media: Option<Arc<dyn MediaSource>>,
+    pub(crate) downloads: Downloads,
+    pub(crate) cache: Option<Arc<Cache>>,
+    pub(crate) cancel: Cancel,
     options: Arc<Options>,
 }
 
@@ -68,6 +73,9 @@ impl Processor {
             videos: VideoSettings::new(model.modality(Kind::Video)),
             model: model.into(),
             media: None,
+            downloads: Downloads::default(),
+            cache: None,
+            cancel: Cancel::new(),
             options: options.into(),
         })
     }
@@ -113,6 +121,45 @@ impl Processor {
     pub fn with_media(&self, source: impl MediaSource + 'static) -> Self {
         Self {
             media: Some(Arc::new(source)),
+            ..self.clone()
+        }
+    }
+
+    /// The same processor, for which each of these [URLs](crate::Request::urls) stands for the
+    /// bytes beside it. Any other name goes to its media source. This is cheap enough to do for
+    /// each request.
+    pub fn with_downloads(
+        &self,
+        files: impl IntoIterator<Item = (impl Into<String>, impl Into<Arc<[u8]>>)>,
+    ) -> Self {
+        let files = files.into_iter().map(|(url, it)| (url.into(), it.into()));
+        Self {
+            downloads: Downloads(Arc::new(files.collect())),
+            ..self.clone()
+        }
+    }
+
+    /// The same processor with a new cache, which keeps the tensors of the images and videos that
+    /// were used last, up to `max_bytes`. 0 means no cache.
+    ///
+    /// Every processor that is made from the result shares it, whatever its options.
+    pub fn with_cache(&self, max_bytes: u64) -> Self {
+        Self {
+            cache: (max_bytes > 0).then(|| Cache::new(max_bytes).into()),
+            ..self.clone()
+        }
+    }
+
+    /// How its cache is doing, if it has one.
+    pub fn cache_stats(&self) -> Option<CacheStats> {
+        self.cache.as_deref().map(Cache::stats)
+    }
+
+    /// The same processor, whose calls and whose plans' calls `cancel` can stop. This is cheap
+    /// enough to do for each request.
+    pub fn with_cancel(&self, cancel: &Cancel) -> Self {
+        Self {
+            cancel: cancel.clone(),
             ..self.clone()
         }
     }

@@ -6,6 +6,7 @@ from ._batch import BatchFeature
 from ._datasets import ChatDataset, EncodedDataset, RefusedRow
 from ._errors import (
     BudgetError,
+    CancelledError,
     Error,
     ImageError,
     LimitError,
@@ -16,9 +17,11 @@ from ._errors import (
     VideoError,
 )
 from ._images import Size
-from ._native import Encoding
+from ._info import ModelInfo
+from ._native import Cancel, DecodeStream, Encoding
 from ._options import Options
 from ._plan import Plan, PlannedImage, PlannedVideo
+from ._prepared import CacheStats, Prepared
 from ._processor import Processor
 from ._sampler import PackingSampler
 from ._tokenizer import Tokenizer
@@ -28,13 +31,18 @@ __version__ = _native.VERSION
 __all__ = [
     "BatchFeature",
     "BudgetError",
+    "CacheStats",
+    "Cancel",
+    "CancelledError",
     "ChatDataset",
+    "DecodeStream",
     "EncodedDataset",
     "Encoding",
     "Error",
     "ImageError",
     "LimitError",
     "ModelError",
+    "ModelInfo",
     "Notice",
     "OptionError",
     "Options",
@@ -42,6 +50,7 @@ __all__ = [
     "Plan",
     "PlannedImage",
     "PlannedVideo",
+    "Prepared",
     "Processor",
     "RefusedRow",
     "RequestError",

@@ -67,6 +67,8 @@ def _as_torch(array: Any) -> Any:
 
     if not isinstance(array, np.ndarray):
         return array
+    # torch has no read-only tensors.
+    array = array if array.flags.writeable else array.copy()
     if _is_bf16(array):
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(array)

@@ -6,7 +6,7 @@ class Error(ValueError):
 
     kind: str = "internal"
     """Whose fault it is: `request`, `option`, `media`, `budget`, `limit`, `model`, `network`,
-    `system` or `internal`."""
+    `system`, `internal`, `cancelled` or `deadline`."""
     limit: str | None = None
     """The name of the limit that was passed, if one was."""
     index: int | None = None
@@ -53,6 +53,12 @@ class LimitError(RequestError):
     """A request costs more than one of the `limits`, or than the memory there is."""
 
     kind = "system"
+
+
+class CancelledError(Error):
+    """The call's `Cancel` has stopped it. The `kind` is `deadline` if its time ran out."""
+
+    kind = "cancelled"
 
 
 class Notice(UserWarning):

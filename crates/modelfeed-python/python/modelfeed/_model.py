@@ -57,12 +57,15 @@ class Model:
         options: dict[str, Any],
         media: Media,
         template: str | None,
+        cache_bytes: int = 0,
         loaded: _native.Processor | None = None,
     ) -> None:
         self.label, self.files, self.options, self.media = label, files, options, media
-        self._template = template
-        native = loaded or _native.Processor(label, files).with_options(options).with_media(*media)
-        self.native = native if template is None else native.with_template(template)
+        self._template, self._cache_bytes = template, cache_bytes
+        if loaded is None:
+            loaded = _native.Processor(label, files).with_options(options).with_media(*media)
+            loaded = loaded.with_cache(cache_bytes)
+        self.native = loaded if template is None else loaded.with_template(template)
 
     @cached_property
     def variables(self) -> set[str]:
@@ -73,7 +76,10 @@ class Model:
         """The same model with another chat template, if one is given."""
         if source is None:
             return self
-        return Model(self.label, self.files, self.options, self.media, source, self.native)
+        return Model(*self._sources(), source, self._cache_bytes, self.native)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.label, self.files, self.options, self.media, self._template)
+        return Model, (*self._sources(), self._template, self._cache_bytes)
+
+    def _sources(self) -> tuple[Path, dict[str, str], dict[str, Any], Media]:
+        return self.label, self.files, self.options, self.media

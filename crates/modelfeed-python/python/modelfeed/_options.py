@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping
 from os import PathLike
 from typing import Any, Literal, TypedDict
 
+from ._native import Cancel
+
 Side = Literal["left", "right"]
 Specials = str | Collection[str] | None
 
@@ -53,6 +55,10 @@ class Options(TypedDict, total=False):
     """The most threads that one call uses; by default one for each core."""
     limits: Mapping[str, int] | None
     """Limits by the names that refusals mention, such as `{"max_images": 2048}`."""
+    cancel: Cancel | None
+    """Stops the call from another thread, or at a deadline."""
+    downloads: Mapping[str, bytes] | None
+    """The bytes of the `Processor.urls` that the caller has fetched itself."""
 
 
 def check_keywords(given: Collection[str], known: Collection[str]) -> None:

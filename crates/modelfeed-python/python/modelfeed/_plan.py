@@ -1,6 +1,7 @@
 """What will become of a chat, known without decoding a pixel."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
 from . import _native
 
@@ -25,6 +26,14 @@ class PlannedImage:
     """The columns and rows of tiles; for an image that is not tiled, perhaps of tokens."""
     bytes: int
     """What it takes up in `pixel_values`."""
+    _: KW_ONLY
+    key: str | None = None
+    """A hash of its content and of all that changes its tensors. A bare `Size` has none."""
+    offset: int = 0
+    """`offset:offset + length` are all tokens that replace its placeholder, markers included."""
+    length: int = 0
+    embedding_mask: tuple[bool, ...] = field(default=(), repr=False)
+    """For each of those, whether it takes one of its embeddings."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +67,13 @@ def rows_of(plan: _native.Plan) -> list[Plan]:
     return [
         Plan(
             tokens,
-            [PlannedImage(**fields) for fields in images],
+            [PlannedImage(**_frozen(fields)) for fields in images],
             notices,
-            [PlannedVideo(**fields, **own) for fields, own in videos],
+            [PlannedVideo(**_frozen(fields), **own) for fields, own in videos],
         )
         for tokens, images, notices, videos in rows
     ]
+
+
+def _frozen(fields: dict[str, Any]) -> dict[str, Any]:
+    return fields | {"embedding_mask": tuple(fields["embedding_mask"])}

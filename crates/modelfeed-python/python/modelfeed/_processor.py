@@ -17,6 +17,7 @@ from ._errors import Notice, OptionError, RequestError
 from ._model import Media, Model
 from ._options import Options
 from ._plan import Plan, rows_of
+from ._prepared import CacheStats, Prepared
 from ._tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ class Processor:
         fetch: bool = False,
         fetch_private: bool = False,
         fetch_timeout: float | None = None,
+        cache_bytes: int = 0,
         **options: Any,
     ) -> Processor:
         """Loads a model folder, or the small files of a model on the Hugging Face Hub.
@@ -68,14 +70,15 @@ class Processor:
             unconfined: Lets paths and links leave `media_root`.
             fetch: Downloads images and videos given by http(s) URL, from public addresses.
             fetch_private: Downloads from private and loopback addresses too.
-            fetch_timeout: The seconds that one download may take; 30 by default.
+            fetch_timeout: The seconds that one chat's downloads may take together; 30 by default.
+            cache_bytes: Keeps the tensors of recent images and videos, up to so many bytes.
             **options: Any of `Options`, and the model's image and video settings.
         """
         media = Media.of(media_root, unconfined, fetch, fetch_private, fetch_timeout)
         folder = _native.locate(folder_or_hub_id, revision)
         files = _native.processor_files(folder)
         options["threads"] = threads
-        return cls(Model(Path(folder), files, options, media, chat_template))
+        return cls(Model(Path(folder), files, options, media, chat_template, cache_bytes))
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -110,6 +113,12 @@ class Processor:
     def video_token_id(self) -> int | None:
         """The id of `video_token`, if it is a token."""
         return self._tokenizer.token_to_id(self.video_token or "")
+
+    @property
+    def cache_stats(self) -> CacheStats | None:
+        """How its cache is doing, if it has one."""
+        stats = self._model.native.cache_stats()
+        return None if stats is None else CacheStats(*stats)
 
     def apply_chat_template(
         self,
@@ -285,19 +294,34 @@ class Processor:
     ) -> Plan | list[Plan]:
         """The exact length of a chat and the place of each item; for several chats, a list.
 
-        No image or frame is decoded, and a `Size` can stand for a picture. It takes what
-        `encode` takes, and template variables as `apply_chat_template` does.
+        No image or frame is decoded, though each file is read for its `key`, and a `Size` can
+        stand for a picture. It takes what `encode` takes, and template variables as
+        `apply_chat_template` does.
         """
-        names = kwargs.keys() & self._model.variables - KEYWORDS
-        variables = {name: kwargs.pop(name) for name in names}
-        requests, is_batch = to_chats(
-            chats,
-            add_generation_prompt=add_generation_prompt,
-            tools=tools,
-            chat_template_kwargs=variables or None,
-        )
-        plans = rows_of(self._configured(kwargs).plan(requests, False))
+        planned, is_batch = self._plan(chats, add_generation_prompt, tools, kwargs)
+        plans = rows_of(planned)
         return plans if is_batch else plans[0]
+
+    def prepare(
+        self,
+        chat: Conversation | Request,
+        *,
+        add_generation_prompt: bool | None = None,
+        tools: Sequence[Mapping[str, Any]] | None = None,
+        **kwargs: Any,
+    ) -> Prepared:
+        """As `plan` for one chat, whose tokens and items can then be encoded each by themselves."""
+        if _native.split_batch(chat) is not None:
+            raise RequestError("prepare takes one chat, not a batch")
+        return Prepared(self._plan(chat, add_generation_prompt, tools, kwargs)[0])
+
+    def urls(self, chats: Chats) -> list[str]:
+        """The http(s) URLs of the images and videos of one chat or several, each once.
+
+        A caller that fetches them itself passes `downloads={url: bytes}` to its next call.
+        """
+        each = _native.urls(to_chats(chats)[0])
+        return list(dict.fromkeys(url for urls in each for url in urls))
 
     def decode(
         self,
@@ -329,6 +353,20 @@ class Processor:
         model, settings = state
         Processor.__init__(self, model)
         self._tokenizer.__setstate__(settings)
+
+    def _plan(
+        self, chats: Chats, add_generation_prompt: bool | None, tools: Any, kwargs: dict[str, Any]
+    ) -> tuple[_native.Plan, bool]:
+        """The plan, and whether it is of a batch."""
+        names = kwargs.keys() & self._model.variables - KEYWORDS
+        variables = {name: kwargs.pop(name) for name in names}
+        requests, is_batch = to_chats(
+            chats,
+            add_generation_prompt=add_generation_prompt,
+            tools=tools,
+            chat_template_kwargs=variables or None,
+        )
+        return self._configured(kwargs).plan(requests, False), is_batch
 
     def _plan_prompts(self, text: Any, images: Any, videos: Any, call: Call) -> _native.Plan:
         prompts = None if text is None else [text] if isinstance(text, str) else list(text)

@@ -14,7 +14,7 @@ from . import _native, _saving, _texts
 from ._batch import BatchFeature
 from ._call import Call
 from ._errors import OptionError, RequestError
-from ._native import Encoding
+from ._native import DecodeStream, Encoding
 from ._options import Side, Specials
 from .processors import PostProcessor
 
@@ -275,8 +275,19 @@ class Tokenizer:
         return [texts] if isinstance(texts, str) else texts
 
     def decode_bytes(self, token_ids: Any) -> bytes:
-        """The bytes that one id or many stand for, which need not be UTF-8."""
+        """The bytes that one id or many stand for, which need not be UTF-8.
+
+        One id keeps the space that it starts with, even where `decode` drops that.
+        """
         return self._native.decode_bytes(_checked(_plain(token_ids)))
+
+    def decode_stream(self, prompt: Any = (), skip_special_tokens: bool = False) -> DecodeStream:
+        """A decoder whose `step(id)` gives the text that each id adds after the ids of `prompt`.
+
+        The pieces, with that of `finish()`, add up to `decode`. An id beyond the vocabulary gives
+        no text.
+        """
+        return self._native.decode_stream(_checked(_plain(prompt)), skip_special_tokens)
 
     def token_to_id(self, token: str) -> int | None:
         """The id of a token, spelt as the vocabulary spells it."""

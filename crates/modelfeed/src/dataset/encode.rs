@@ -160,17 +160,19 @@ impl Run<'_> {
             .clone()
             .map(|witness| self.processor.with_media(witness));
         let processor = watched.as_ref().unwrap_or(&self.processor);
-        let mut tensors = None;
+        let (mut tensors, mut seen) = (None, Vec::new());
         let mut attempt = || -> Result<Plan, RowError> {
-            let plan = processor.plan(&[record.request()?])?;
+            let request = [record.request()?];
+            let plan = processor.plan(&request);
+            seen.extend(witness.iter().flat_map(|it| it.seen_in(&request[0])));
+            let plan = plan?;
             if !matches!(past, Past::Stored(_)) {
                 tensors = Some(plan.encode()?);
             }
             Ok(plan)
         };
         let verdict = Verdict::new(record, attempt())?;
-        let (names, pictures): (Vec<_>, Vec<_>) =
-            witness.into_iter().flat_map(Witness::into_seen).unzip();
+        let (names, pictures): (Vec<_>, Vec<_>) = seen.into_iter().unzip();
         let stamp = Stamp {
             file: record.file.number,
             origin,

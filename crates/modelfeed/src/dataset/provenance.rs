@@ -16,9 +16,9 @@ use super::{
     error::{Error, Result},
 };
 use crate::{
-    Processor,
+    Processor, Request,
     text::ChatTemplate,
-    vision::{Folder, Media, MediaSource},
+    vision::{Folder, Media, MediaSource, bindings::Allowance},
 };
 
 /// It cannot be read ahead, so only the fingerprints of its rows show a change.
@@ -138,7 +138,7 @@ fn file_digest(path: &Path) -> io::Result<Sha256> {
 #[derive(Clone, Debug)]
 pub(super) struct Witness {
     source: Arc<dyn MediaSource>,
-    seen: Arc<Mutex<Vec<(String, Fingerprint)>>>,
+    seen: Arc<Mutex<BTreeMap<String, Fingerprint>>>,
 }
 
 impl Witness {
@@ -149,15 +149,15 @@ impl Witness {
         }
     }
 
-    pub fn into_seen(self) -> Vec<(String, Fingerprint)> {
-        std::mem::take(&mut self.seen.lock().expect("pushing does not panic"))
+    /// Those that it has seen of `request`'s, as often as that names them.
+    pub fn seen_in(&self, request: &Request) -> Vec<(String, Fingerprint)> {
+        let seen = self.seen.lock().expect("inserting does not panic");
+        let with_print = |name: &str| Some((name.into(), *seen.get(name)?));
+        request.names().filter_map(with_print).collect()
     }
-}
 
-impl MediaSource for Witness {
-    fn resolve(&self, name: &str, max_bytes: u64) -> io::Result<Media> {
-        let media = self.source.resolve(name, max_bytes)?;
-        let print = match &media {
+    fn note(&self, name: &str, media: &Media, max_bytes: u64) -> io::Result<()> {
+        let print = match media {
             Media::Bytes(bytes) => fingerprint(bytes),
             // The processor is about to refuse it, and says why.
             Media::File(path)
@@ -176,8 +176,27 @@ impl MediaSource for Witness {
         };
         self.seen
             .lock()
-            .expect("pushing does not panic")
-            .push((name.into(), print));
-        Ok(media)
+            .expect("inserting does not panic")
+            .insert(name.into(), print);
+        Ok(())
+    }
+}
+
+impl MediaSource for Witness {
+    fn resolve(&self, name: &str, max_bytes: u64) -> io::Result<Media> {
+        let media = self.source.resolve(name, max_bytes)?;
+        self.note(name, &media, max_bytes).map(|()| media)
+    }
+
+    fn resolve_all(
+        &self,
+        wanted: &[(&str, u64)],
+        allowance: &Allowance,
+    ) -> Result<Vec<Media>, (usize, io::Error)> {
+        let found = self.source.resolve_all(wanted, allowance)?;
+        for (at, (&(name, max_bytes), media)) in wanted.iter().zip(&found).enumerate() {
+            (self.note(name, media, max_bytes)).map_err(|cause| (at, cause))?;
+        }
+        Ok(found)
     }
 }

@@ -176,7 +176,9 @@ impl Verdict {
 /// A template that fails on one row may still take the others.
 fn ends_the_run(cause: &vision::Error) -> bool {
     match cause {
-        vision::Error::OutOfMemory { .. } => true,
+        vision::Error::OutOfMemory { .. } | vision::Error::Cancelled | vision::Error::Deadline => {
+            true
+        }
         // Such as a missing FFmpeg, for which every row with a video would be set aside.
         vision::Error::Video { .. } => cause.kind() == ErrorKind::System,
         vision::Error::Text(_) => false,

@@ -87,7 +87,8 @@ impl<'a, T: Element> Blank<'a, T> {
         self.rest.len()
     }
 
-    pub(crate) fn push(&mut self, values: &[T]) {
+    /// Writes the next values.
+    pub fn push(&mut self, values: &[T]) {
         // SAFETY: `copy` writes every value of a slice as long as `values`.
         unsafe { self.push_with(values.len(), |out| copy(values, out)) };
     }

@@ -9,7 +9,6 @@ mod fault;
 mod format;
 mod gif;
 mod jpeg;
-mod limits;
 mod metadata;
 mod png;
 mod tiff;
@@ -20,7 +19,7 @@ use std::io::{self, BufRead, Cursor, Read, Seek, SeekFrom};
 
 use self::fault::{Fault, guarded};
 pub use self::format::Format;
-pub use self::limits::Limits;
+use crate::Limits;
 use crate::orientation::Orientation;
 use crate::source::Stream;
 use crate::{Alpha, Error, Image, Size, Source, zeroed};

@@ -6,6 +6,7 @@ use crate::kernel::STRIP;
 use crate::source::{Reader, Stream};
 
 pub(super) struct Feed<'a> {
+    stream: &'a dyn Stream,
     /// None for an image in memory, which is used in place.
     reader: Option<Box<dyn Reader + 'a>>,
     ring: Ring<'a>,
@@ -56,6 +57,7 @@ impl<'a> Feed<'a> {
             }
         };
         Ok(Self {
+            stream,
             reader,
             ring,
             height,
@@ -69,6 +71,9 @@ impl<'a> Feed<'a> {
 
     /// Brings in the next strip, over the oldest one.
     pub fn advance(&mut self) -> Result<(), Error> {
+        if self.stream.must_stop() {
+            return Err(Error::Stopped);
+        }
         let count = STRIP.min(self.height - self.ring.end);
         assert!(count > 0, "no pass waits for a row below the image");
         if let Some(reader) = &mut self.reader {

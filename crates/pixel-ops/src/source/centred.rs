@@ -42,6 +42,10 @@ impl Stream for Centred<'_> {
         self.inner.cost().plus(self.size().area())
     }
 
+    fn must_stop(&self) -> bool {
+        self.inner.must_stop()
+    }
+
     fn reader(&self, first_row: usize) -> Result<Box<dyn Reader + '_>, Error> {
         let first_inside = first_row.clamp(self.rows.start, self.rows.end - 1);
         Ok(Box::new(CentredReader {

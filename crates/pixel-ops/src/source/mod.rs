@@ -4,10 +4,12 @@
 //! works in that frame, and only the writing of the output turns them upright.
 
 mod centred;
+mod watched;
 
 use std::ops::Range;
 
 use self::centred::Centred;
+use self::watched::Watched;
 use crate::orientation::Orientation;
 use crate::{Error, Image, Size};
 
@@ -32,6 +34,11 @@ pub(crate) trait Stream: Sync {
     /// All rows, if they are in memory and need no reader.
     fn whole(&self) -> Option<&[u8]> {
         None
+    }
+
+    /// It is asked before each strip.
+    fn must_stop(&self) -> bool {
+        false
     }
 }
 
@@ -84,6 +91,14 @@ impl<'a> Source<'a> {
     pub fn padded_to_square(self, colour: [u8; 3]) -> Self {
         let orientation = self.orientation;
         Self::new(Centred::new(self, colour), orientation)
+    }
+
+    /// The same image, whose writing ends with [`Error::Stopped`] at the next strip once
+    /// `must_stop` says so.
+    #[must_use]
+    pub fn watched(self, must_stop: impl Fn() -> bool + Sync + 'a) -> Self {
+        let inner = self.stream;
+        Self::new(Watched { inner, must_stop }, self.orientation)
     }
 
     /// Finds any damage that writing would, without keeping a pixel.

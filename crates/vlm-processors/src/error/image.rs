@@ -41,6 +41,9 @@ pub enum ImageError {
         /// The size decoded.
         found: Size,
     },
+    /// The file changed after its [`Key`](crate::Key) was taken.
+    #[error("it has changed since its key was taken")]
+    Rewritten,
     /// It is in memory with floating-point samples.
     #[cfg(feature = "image")]
     #[error("its samples are floats; convert it to 8 or 16 bits")]
@@ -75,9 +78,11 @@ impl ImageError {
             Self::NoPixels => ErrorKind::Request,
             #[cfg(feature = "image")]
             Self::FloatSamples => ErrorKind::Media,
-            Self::NoMediaSource | Self::Pixels(_) | Self::Geometry(_) | Self::Changed { .. } => {
-                ErrorKind::Media
-            }
+            Self::NoMediaSource
+            | Self::Pixels(_)
+            | Self::Geometry(_)
+            | Self::Changed { .. }
+            | Self::Rewritten => ErrorKind::Media,
         }
     }
 }

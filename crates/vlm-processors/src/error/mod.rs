@@ -3,7 +3,7 @@
 mod image;
 mod video;
 
-use std::path::PathBuf;
+use std::{io, path::PathBuf};
 
 use encoding_core::ErrorKind;
 
@@ -15,6 +15,7 @@ use crate::family::Kind;
 #[non_exhaustive]
 pub enum Error {
     /// The folder, its tokenizer or its template is at fault, or a text could not be tokenized.
+    #[cfg(feature = "processor")]
     #[error(transparent)]
     Text(#[from] text_encoder::Error),
     /// The model is not of a family that this crate knows.
@@ -169,6 +170,7 @@ pub enum Error {
         images: usize,
     },
     /// The chat template takes other chats, and fails on a part of this one.
+    #[cfg(feature = "processor")]
     #[error("the chat template cannot take {at}: {problem}")]
     #[non_exhaustive]
     Unrenderable {
@@ -203,13 +205,32 @@ pub enum Error {
         #[source]
         cause: VideoError,
     },
+    /// The call's [`Cancel`](crate::Cancel) was cancelled.
+    #[error("the call was cancelled")]
+    Cancelled,
+    /// The deadline of the call's [`Cancel`](crate::Cancel) has passed.
+    #[error("the call's deadline has passed")]
+    Deadline,
+    /// [`ModelInfo`](crate::ModelInfo) cannot read a folder, or a file of it as JSON.
+    #[error("cannot read {}: {cause}", path.display())]
+    #[non_exhaustive]
+    Config {
+        /// The folder or the file.
+        path: PathBuf,
+        /// Why not.
+        #[source]
+        cause: io::Error,
+    },
 }
 
 impl Error {
     /// Whose fault it is.
     pub fn kind(&self) -> ErrorKind {
         match self {
+            #[cfg(feature = "processor")]
             Self::Text(cause) => cause.kind(),
+            #[cfg(feature = "processor")]
+            Self::Unrenderable { .. } => ErrorKind::Request,
             Self::Image { cause, .. } => cause.kind(),
             Self::Video { cause, .. } => cause.kind(),
             Self::InBatch { cause, .. } => cause.kind(),
@@ -217,6 +238,7 @@ impl Error {
             Self::UnknownFamily { .. }
             | Self::Setting { .. }
             | Self::Disagreement { .. }
+            | Self::Config { .. }
             | Self::NoTemplate { .. } => ErrorKind::Model,
             Self::Option { .. } | Self::BufferLength { .. } => ErrorKind::Option,
             Self::Json(_)
@@ -224,12 +246,13 @@ impl Error {
             | Self::LeftOut { .. }
             | Self::PlaceholderCount { .. }
             | Self::MarkerCount { .. }
-            | Self::Unrenderable { .. }
             | Self::NothingToLearn
             | Self::TurnNotFound { .. } => ErrorKind::Request,
             Self::OverBudget { .. } | Self::Truncation { .. } => ErrorKind::Budget,
             Self::Limit { name, .. } => ErrorKind::Limit(name),
             Self::OutOfMemory { .. } => ErrorKind::System,
+            Self::Cancelled => ErrorKind::Cancelled,
+            Self::Deadline => ErrorKind::Deadline,
         }
     }
 
@@ -265,7 +288,7 @@ impl Error {
     /// Names the request at fault, if there are several.
     #[doc(hidden)]
     pub fn in_batch(self, index: usize, of: usize) -> Self {
-        if of > 1 {
+        if of > 1 && !matches!(self, Self::Cancelled | Self::Deadline) {
             Self::InBatch {
                 index,
                 cause: Box::new(self),

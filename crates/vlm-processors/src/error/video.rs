@@ -8,6 +8,7 @@ use crate::geometry::Size;
 #[non_exhaustive]
 pub enum VideoError {
     /// Its file cannot be read or decoded, or is over a limit.
+    #[cfg(feature = "processor")]
     #[error("{0}")]
     File(#[from] video_frames::Error),
     /// What could be wrong with an image too: it cannot be found, or the model takes no frame of
@@ -62,17 +63,18 @@ pub enum VideoError {
 impl VideoError {
     /// Whose fault it is.
     pub fn kind(&self) -> ErrorKind {
+        #[cfg(feature = "processor")]
         use video_frames::Error::{Limit, NotInstalled, Program, TemporaryFile};
         match self {
-            Self::File(Limit { name, .. }) => ErrorKind::Limit(name),
-            Self::File(NotInstalled { .. } | Program { .. } | TemporaryFile(_)) => {
-                ErrorKind::System
-            }
+            #[cfg(feature = "processor")]
+            Self::File(cause) => match cause {
+                Limit { name, .. } => ErrorKind::Limit(name),
+                NotInstalled { .. } | Program { .. } | TemporaryFile(_) => ErrorKind::System,
+                _ => ErrorKind::Media,
+            },
             Self::Image(cause) => cause.kind(),
             Self::Frame { cause, .. } => cause.kind(),
-            Self::File(_) | Self::UnequalFrames { .. } | Self::TooFewFrames { .. } => {
-                ErrorKind::Media
-            }
+            Self::UnequalFrames { .. } | Self::TooFewFrames { .. } => ErrorKind::Media,
             Self::NoFrames | Self::Metadata(_) => ErrorKind::Request,
             Self::TooManyFrames { .. } => ErrorKind::Limit("max_video_frames"),
         }

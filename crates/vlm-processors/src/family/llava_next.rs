@@ -250,16 +250,17 @@ impl Family for Tiled {
     }
 
     fn tables(&self, items: &[(&Subject, &Recipe)]) -> Vec<Table> {
-        let mut tables = vec![per_item("image_sizes", items, |subject, recipe| {
+        vec![per_item("image_sizes", items, |subject, recipe| {
             let size = recipe.declared.unwrap_or(subject.size);
             [size.height, size.width]
-        })];
-        if self.among_several.is_some() {
-            let in_chat = |first: usize| Some(items.get(first)?.0.images_in_chat);
-            let firsts = std::iter::successors(Some(0), |&first| Some(first + in_chat(first)?));
-            let counts = firsts.filter_map(in_chat).map(|count| count as i64);
-            tables.push(("batch_num_images", Array1::from_iter(counts).into()));
-        }
-        tables
+        })]
+    }
+
+    fn of_chats(&self, items: &[&Subject]) -> Option<Table> {
+        self.among_several?;
+        let in_chat = |first: usize| Some(items.get(first)?.images_in_chat);
+        let firsts = std::iter::successors(Some(0), |&first| Some(first + in_chat(first)?));
+        let counts = firsts.filter_map(in_chat).map(|count| count as i64);
+        Some(("batch_num_images", Array1::from_iter(counts).into()))
     }
 }

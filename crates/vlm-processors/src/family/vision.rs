@@ -171,6 +171,11 @@ pub(crate) trait Family: Debug + Send + Sync + RefUnwindSafe {
     fn tables(&self, _items: &[(&Subject, &Recipe)]) -> Vec<Table> {
         Vec::new()
     }
+
+    /// One that tells how a batch's items are grouped, and so is a part of none of them.
+    fn of_chats(&self, _items: &[&Subject]) -> Option<Table> {
+        None
+    }
 }
 
 /// A named tensor of whole numbers.

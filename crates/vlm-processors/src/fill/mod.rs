@@ -2,6 +2,7 @@
 
 mod companions;
 mod deep_patches;
+mod parts;
 mod pixels;
 mod places;
 mod preview;
@@ -57,6 +58,7 @@ impl Plan {
         self.check_pad_token()?;
         let mut batch = Batch::new();
         for output in outputs {
+            self.processor.cancel.check()?;
             batch.insert(output.name(), self.tensor(output)?);
         }
         Ok(batch)
@@ -68,7 +70,7 @@ impl Plan {
                 values if output.dtype() == Dtype::I32 => values.mapv(|it| it as i32).into(),
                 values => values.into(),
             },
-            Content::Pixels(stack) => match self.processor.pixel_type(&stack.modality.vision) {
+            Content::Pixels(stack) => match stack.pixel_type {
                 PixelType::F32 => self.pixel_values::<f32>(output, stack)?.into(),
                 PixelType::Bf16 => self.pixel_values::<bf16>(output, stack)?.into(),
                 PixelType::F16 => self.pixel_values::<f16>(output, stack)?.into(),

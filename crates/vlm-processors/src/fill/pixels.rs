@@ -4,11 +4,14 @@ use std::{num::NonZeroUsize, sync::Arc};
 
 use pixel_ops::{Blank, Element, Levels, Normalise, Profile, Resampler, Source, Target, threads};
 
-use super::{deep_patches::DeepPatches, places};
+use super::{
+    deep_patches::DeepPatches,
+    parts::pixels_in,
+    places::{self, Place},
+};
 use crate::{
     Plan,
     error::{ImageError, Result},
-    family::Vision,
     plan::{Item, Stack},
     recipe::Step,
     request::Contents,
@@ -18,65 +21,66 @@ impl Plan {
     /// Decodes every image, and the chosen frames of every video, and throws the pixels away, to
     /// find those that are damaged inside.
     pub fn check_images(&self) -> Result<()> {
-        let (options, threads) = (
-            self.processor.options(),
-            self.threads_each(self.items().count()),
-        );
+        let threads = self.threads_each(self.items().count());
         let check = |contents: &Contents| Ok(contents.open()?.check()?);
         let jobs = self.items().map(|item| (item, ()));
-        self.for_each_item(jobs, |item, ()| {
-            item.for_each_image(options, threads, check)
-        })
+        let checked = self.for_each_item(jobs, |item, ()| {
+            item.for_each_image(&self.processor, threads, check)
+        });
+        checked.map(drop)
     }
 
     /// Writes every value of `out`, the padding too.
     pub(super) fn write_pixels<T: Element>(&self, stack: &Stack, out: Blank<T>) -> Result<()> {
-        let (options, threads) = (
-            self.processor.options(),
-            self.threads_each(self.stacked(stack).count()),
-        );
-        let shared = self.levels(&stack.modality.vision);
+        let cached = self.through_cache::<T>(stack)?;
+        let threads = self.threads_each(cached.iter().filter(|it| it.is_none()).count());
+        let (_, first) = self.stacked(stack).next().expect("a stack has an item");
+        let shared = first.levels();
         let mut places = places::deal(stack, out).into_iter();
-        let jobs = self.stacked(stack).map(|(row, item)| {
-            let own = Vec::from_iter(item.recipe.pieces().zip(&mut places));
-            ((row, item), own)
+        let jobs = self.stacked(stack).zip(cached).map(|(job, cached)| {
+            let own = Vec::from_iter(places.by_ref().take(job.1.recipe.pieces().count()));
+            (job, (own, cached))
         });
-        self.for_each_item(jobs, |item, pieces| {
-            let (mut views, mut rest) = (Vec::new(), Vec::new());
-            for ((mut view, crop), place) in pieces {
-                rest.push((crop, place.for_view(stack, &mut view)));
-                views.push(view);
+        let written = self.for_each_item(jobs, |item, (places, cached)| match cached {
+            Some(tensors) => places::copy(item, pixels_in(&tensors, item), stack, places),
+            None if Arc::ptr_eq(&item.modality, &first.modality) => {
+                self.write_item(item, &shared, (stack, places), threads)
             }
-            let mut targets =
-                (views.iter().zip(rest)).map(|(view, (crop, out))| Target { view, crop, out });
-            let (recipe, resampler) = (&item.recipe, self.resampler(item).with_threads(threads));
             // A request's own settings may normalise otherwise.
-            let levels = match Arc::ptr_eq(&item.modality, &stack.modality) {
-                true => &shared,
-                false => &self.levels(&item.modality.vision),
-            };
-            let (mut patches, each) = (DeepPatches::of(recipe), views.len() / recipe.repeats());
-            item.for_each_image(options, threads, |contents| {
-                let source = prepared(contents, &recipe.steps, &resampler)?;
-                Ok(match &mut patches {
-                    Some(patches) => patches.add(source, &resampler, levels, &mut targets),
-                    None => resampler.write_blanks(source, levels, targets.by_ref().take(each)),
-                }?)
-            })
+            None => self.write_item(item, &item.levels(), (stack, places), threads),
+        });
+        written.map(drop)
+    }
+
+    fn write_item<T: Element>(
+        &self,
+        item: &Item,
+        levels: &Levels<T>,
+        (stack, places): (&Stack, Vec<Place<T>>),
+        threads: NonZeroUsize,
+    ) -> Result<()> {
+        let (recipe, resampler) = (&item.recipe, self.resampler(item).with_threads(threads));
+        let (mut views, mut rest) = (Vec::new(), Vec::new());
+        for ((mut view, crop), place) in recipe.pieces().zip(places) {
+            rest.push((crop, place.for_view(stack, &mut view)));
+            views.push(view);
+        }
+        let mut targets =
+            (views.iter().zip(rest)).map(|(view, (crop, out))| Target { view, crop, out });
+        let (mut patches, each) = (DeepPatches::of(recipe), views.len() / recipe.repeats());
+        item.for_each_image(&self.processor, threads, |contents| {
+            let source = prepared(contents, &recipe.steps, &resampler)?;
+            Ok(match &mut patches {
+                Some(patches) => patches.add(source, &resampler, levels, &mut targets),
+                None => resampler.write_blanks(source, levels, targets.by_ref().take(each)),
+            }?)
         })
     }
 
     /// Threads that have no item of their own share one.
-    fn threads_each(&self, items: usize) -> NonZeroUsize {
+    pub(super) fn threads_each(&self, items: usize) -> NonZeroUsize {
         NonZeroUsize::new(self.processor.threads().get() / items.max(1))
             .unwrap_or(NonZeroUsize::MIN)
-    }
-
-    fn levels<T: Element>(&self, vision: &Vision) -> Levels<T> {
-        match vision.bf16_steps() {
-            Some((rescale, mean_std)) => Levels::in_bf16(rescale, mean_std),
-            None => Levels::new(&vision.normalise, self.processor.profile(vision.kind())),
-        }
     }
 
     pub(super) fn resampler(&self, item: &Item) -> Resampler {
@@ -96,16 +100,17 @@ impl Plan {
     }
 
     /// Runs `work` on each item with its task, over the threads, and names the first that fails.
-    fn for_each_item<'a, T: Send>(
+    pub(super) fn for_each_item<'a, T: Send, R: Send>(
         &self,
         jobs: impl Iterator<Item = ((usize, &'a Item), T)>,
-        work: impl Fn(&Item, T) -> Result<()> + Sync,
-    ) -> Result<()> {
+        work: impl Fn(&Item, T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
         let run = |((row, item), task): ((usize, &Item), T)| {
-            work(item, task).map_err(|error| error.in_batch(row, self.rows().len()))
+            let done = self.processor.cancel.guard(|| work(item, task));
+            done.map_err(|error| error.in_batch(row, self.rows().len()))
         };
         let jobs = Vec::from_iter(jobs).into_iter();
-        threads::try_map(jobs, self.processor.threads(), run).map(drop)
+        threads::try_map(jobs, self.processor.threads(), run)
     }
 }
 

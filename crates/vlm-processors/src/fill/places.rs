@@ -3,8 +3,10 @@
 use pixel_ops::{Blank, Element, Layout, Out, Size, View};
 
 use crate::{
+    Row,
+    error::Result,
     family::{PatchForm, Stacking},
-    plan::Stack,
+    plan::{Item, Stack},
 };
 
 /// The share of a piece in each lane of its stack.
@@ -24,6 +26,31 @@ pub(super) fn deal<'a, T: Element>(stack: &Stack, mut out: Blank<'a, T>) -> Vec<
         lane.clear();
     }
     places
+}
+
+/// Writes an item's `places` in `stack` from the `values` of the stack in which it is alone.
+pub(super) fn copy<T: Element>(
+    item: &Item,
+    values: &[T],
+    stack: &Stack,
+    places: Vec<Place<T>>,
+) -> Result<()> {
+    let vision = &item.modality.vision;
+    let own = Stack::new(vision.tensor, &[Row::of_item(item)], false)?.expect("it has the item");
+    let pieces = item.recipe.pieces().zip(own.places());
+    for (((mut view, _), range), place) in pieces.zip(places) {
+        let (blanks, run) = match vision.stacking {
+            Stacking::TopLeft => match place.for_view(stack, &mut view) {
+                Out::Rows(rows) => (rows, view.canvas.width as usize),
+                Out::Whole(whole) | Out::ChannelsLast(whole) => (vec![whole], range.len()),
+            },
+            _ => (place.0, range.len()),
+        };
+        let lanes = values.chunks(values.len() / own.lanes());
+        let runs = lanes.flat_map(|lane| lane[range.clone()].chunks(run));
+        (blanks.into_iter().zip(runs)).for_each(|(mut blank, run)| blank.push(run));
+    }
+    Ok(())
 }
 
 impl<'a, T: Element> Place<'a, T> {

@@ -77,11 +77,9 @@ fn kinds(row: &Row) -> Vec<i64> {
     }
     let mut kinds = vec![0; row.len()];
     for item in row.items() {
-        let fills = item
-            .span
-            .clone()
-            .filter(|&at| item.modality.fill_id == Some(row.ids()[at]));
-        fills.for_each(|at| kinds[at] = item.modality.kind.type_id());
+        for run in &item.placement.runs {
+            kinds[run.clone()].fill(item.modality.kind.type_id());
+        }
     }
     kinds
 }

@@ -12,7 +12,7 @@ mod splitting;
 
 pub use pixel_ops::Size;
 
-#[cfg(feature = "processor")]
+#[cfg(feature = "configs")]
 pub(crate) use self::splitting::MAX_EDGE;
 pub use self::{
     any_res::{AnyRes, Features, SelectStrategy, Tiling, best_resolution},

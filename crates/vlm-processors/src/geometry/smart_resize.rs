@@ -49,7 +49,7 @@ impl SmartResize {
     }
 
     /// The same for any aspect ratio. A side is never rounded to nothing.
-    #[cfg(feature = "processor")]
+    #[cfg(feature = "configs")]
     pub(crate) fn resize_any(&self, size: Size) -> Result<Size, Error> {
         self.fit(size, sides(size)?, 1.0, 1.0)
     }

@@ -9,7 +9,7 @@ use text_encoder::Tokenizer;
 use crate::{
     error::Result,
     family::Spec,
-    settings::{Section, Settings, whole},
+    settings::{Section, whole},
 };
 
 /// Keywords of a tokenizer's call which, saved in its config, make transformers give other tensors.
@@ -71,16 +71,6 @@ fn cut(keywords: &Section, in_vocabulary: Option<usize>) -> Option<usize> {
 
 fn always_pads(keywords: &Section) -> bool {
     keywords.get("padding").is_some_and(|on| on != false)
-}
-
-/// Keywords given to `from_pretrained` are saved with the tokenizer too, and transformers lets
-/// these override an image or video processor's own on every call. A `null` counts only for a switch.
-pub(super) fn apply(settings: &mut Settings, names: impl Iterator<Item = &'static str>) {
-    let tokenizer = settings.tokenizer.clone();
-    let saved = |key| Some((key, tokenizer.raw(key)?.clone()));
-    let counts = |(key, value): &(&str, Value)| !value.is_null() || key.starts_with("do_");
-    let keywords = names.filter_map(saved).filter(counts);
-    settings.take_keywords(tokenizer.path(), keywords.collect());
 }
 
 pub(super) fn check(tokenizer: &Section, spec: &Spec) -> Result<()> {

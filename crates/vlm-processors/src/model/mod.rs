@@ -1,6 +1,5 @@
 //! From a folder to everything that is fixed about a model.
 
-mod identify;
 mod keywords;
 mod modality;
 mod overrides;
@@ -17,7 +16,7 @@ pub(crate) use self::{modality::Modality, overrides::VideoSettings};
 use crate::{
     error::{Error, Result},
     family::{Kind, Spec, VideoSpec},
-    settings::{self, Settings},
+    settings::{self, Section, Settings, identify},
 };
 
 /// The files that are read here, beside the tokenizer's.
@@ -48,23 +47,25 @@ pub(crate) struct Model {
 impl Model {
     pub fn load(folder: &Folder) -> Result<Self> {
         let settings = Settings::read(folder)?;
-        Self::load_as(identify::family(&settings, folder)?, settings, folder)
+        Self::load_as(
+            identify::family(&settings, folder.path())?,
+            settings,
+            folder,
+        )
     }
 
     pub fn load_as(spec: &'static Spec, mut settings: Settings, folder: &Folder) -> Result<Self> {
-        identify::check_image_processor(&settings, spec)?;
-        settings.image.remove(spec.ignored_settings);
+        settings.adapt_to(spec)?;
         let (mut templates, mut saved) = (templates::Sources::new(), Saved::default());
         let tokenizer = if spec.takes_text {
             keywords::check(&settings.tokenizer, spec)?;
-            keywords::apply(&mut settings, spec.all_settings());
             let tokenizer = match Tokenizer::from_folder_with(folder, spec.added_tokens) {
                 Err(text_encoder::Error::NoVocabulary { .. }) if spec.load.is_none() => {
-                    return Err(identify::unknown(&settings, folder));
+                    return Err(identify::unknown(&settings, folder.path()));
                 }
                 loaded => loaded?,
             };
-            identify::check_tokens(&tokenizer, &settings.tokenizer, spec)?;
+            check_tokens(&tokenizer, &settings.tokenizer, spec)?;
             templates = templates::read(folder, &settings, spec)?;
             if spec.load.is_some() {
                 saved = Saved::read(&settings.tokenizer, &tokenizer);
@@ -185,6 +186,19 @@ impl Model {
             key: "pad_token".into(),
             problem: "is needed to pad rows; name one there or with the option pad_token".into(),
         }
+    }
+}
+
+fn check_tokens(tokenizer: &Tokenizer, config: &Section, spec: &Spec) -> Result<()> {
+    for &(name, text) in spec.fixed_tokens {
+        if let Some(other) = tokenizer.named_token(name).filter(|&named| named != text) {
+            return Err(config.refuse(name, format!("is {other}: it must be {text}")));
+        }
+    }
+    let is_missing = |token: &&&str| tokenizer.token_to_id(token).is_none();
+    match spec.needed_tokens.iter().find(is_missing) {
+        Some(token) => Err(config.refuse("extra_special_tokens", format!("must have {token}"))),
+        None => Ok(()),
     }
 }
 

@@ -64,7 +64,7 @@ impl Modality {
         } else if !spec.has("max_pixels") {
             settings.image.remove(&["min_pixels", "max_pixels"]);
         }
-        super::keywords::apply(&mut settings, spec.all_settings());
+        settings.take_saved_keywords(spec.all_settings());
         let named = settings.named_token(KEY).or(settings.processor.text(KEY)?);
         let videos = Self::new(
             spec.load,

@@ -1,6 +1,6 @@
 //! Settings that one request gives in the place of the model's: `mm_processor_kwargs`.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
@@ -9,21 +9,11 @@ use crate::{
     PixelRange, Processor, Request, Sampling,
     error::{Error, Result},
     family::{Kind, VideoSpec},
-    settings::{REQUEST, whole},
+    settings::{
+        requested::{self, Keywords, Refusal, Specs, in_request, reload, take, take_bounds},
+        whole,
+    },
 };
-
-/// transformers and vLLM take the settings for one kind alone inside an object of this name.
-const GROUPS: [(&str, Kind); 2] = [
-    ("images_kwargs", Kind::Image),
-    ("videos_kwargs", Kind::Video),
-];
-const BOUNDS: [&str; 2] = ["min_pixels", "max_pixels"];
-/// No other value fits the weights, and a tiny one would multiply the work of planning.
-const PATCH_SIZES: [&str; 2] = ["patch_size", "encoder_patch_size"];
-
-/// A setting, and what is wrong with it.
-type Refusal = (String, String);
-type Keywords = Vec<(&'static str, Value)>;
 
 /// How a processor takes videos: as the model does, unless a request has changed settings.
 #[derive(Clone, Debug, Default)]
@@ -48,8 +38,7 @@ impl Processor {
     /// The names of the image and video settings that a request may give to this model.
     #[doc(hidden)]
     pub fn media_settings(&self) -> impl Iterator<Item = &'static str> + use<> {
-        self.settings_of(Kind::Image)
-            .chain(self.settings_of(Kind::Video))
+        requested::names(self.specs(), None)
     }
 
     /// The same processor with these settings for all requests.
@@ -81,10 +70,8 @@ impl Processor {
         }
     }
 
-    fn settings_of(&self, kind: Kind) -> impl Iterator<Item = &'static str> + use<> {
-        let images = (kind == Kind::Image).then(|| self.model.spec.all_settings());
-        let videos = (self.model.video_spec).filter(|_| kind == Kind::Video);
-        (images.into_iter().flatten()).chain(videos.into_iter().flat_map(VideoSpec::all_settings))
+    fn specs(&self) -> Specs {
+        (self.model.spec, self.model.video_spec)
     }
 
     fn overridden(&self, given: &Map<String, Value>) -> Result<Self, Refusal> {
@@ -92,7 +79,7 @@ impl Processor {
         if given.is_empty() {
             return Ok(processor);
         }
-        let [mut for_images, mut for_videos] = self.keywords(given)?;
+        let [mut for_images, mut for_videos] = requested::by_kind(self.specs(), given)?;
         let are_shared = for_videos
             .iter()
             .all(|keyword| for_images.contains(keyword));
@@ -113,52 +100,6 @@ impl Processor {
             };
         }
         Ok(processor)
-    }
-
-    /// The settings for images, and those for videos. A `null` is no setting.
-    fn keywords(&self, given: &Map<String, Value>) -> Result<[Keywords; 2], Refusal> {
-        let mut entries = Vec::new();
-        for (key, value) in given {
-            match (
-                GROUPS.iter().find(|group| group.0 == key),
-                value.as_object(),
-            ) {
-                (Some(&(_, kind)), Some(group)) => {
-                    entries.extend(group.iter().map(|it| (it, Some(kind))))
-                }
-                _ => entries.push(((key, value), None)),
-            }
-        }
-        let mut keywords = [Keywords::new(), Keywords::new()];
-        for ((key, value), only) in entries.into_iter().filter(|it| !it.0.1.is_null()) {
-            let refusal = |problem: String| (format!("{key:.60}"), problem);
-            let known = || self.settings_for(only);
-            let name = known()
-                .find(|name| name == key)
-                .ok_or_else(|| refusal(no_such(known())))?;
-            if name == "do_convert_rgb" && value != true {
-                return Err(refusal("must be true: images always become RGB".into()));
-            }
-            for ((group, kind), keywords) in GROUPS.into_iter().zip(&mut keywords) {
-                // A video that has no bounds gets them all the same, to give notice of that.
-                let is_own = self.settings_of(kind).any(|it| it == name) || BOUNDS.contains(&name);
-                if !only.map_or(is_own, |only| only == kind) {
-                    continue;
-                } else if keywords.iter().any(|&(earlier, _)| earlier == name) {
-                    return Err(refusal(format!(
-                        "is given in {group} too; keep one of them"
-                    )));
-                }
-                keywords.push((name, value.clone()));
-            }
-        }
-        Ok(keywords)
-    }
-
-    fn settings_for(&self, only: Option<Kind>) -> impl Iterator<Item = &'static str> {
-        let kinds = GROUPS.into_iter().map(|(_, kind)| kind);
-        let kinds = kinds.filter(move |&kind| only.is_none_or(|only| only == kind));
-        kinds.flat_map(|kind| self.settings_of(kind))
     }
 
     /// Takes out what decides on sampling, which a call can ask for as a config cannot.
@@ -183,69 +124,9 @@ impl Processor {
     }
 }
 
-fn in_request((key, problem): Refusal) -> Error {
-    Error::request(format!("{REQUEST}.{key}"), problem)
-}
-
-fn no_such(known: impl Iterator<Item = &'static str>) -> String {
-    let mut known = Vec::from_iter(known);
-    known.sort_unstable();
-    known.dedup();
-    match known.is_empty() {
-        true => "is not a setting of this model, which has none".into(),
-        false => format!(
-            "is not a setting of this model; it has {}",
-            known.join(", ")
-        ),
-    }
-}
-
 fn reloaded(modality: &Arc<Modality>, keywords: Keywords) -> Result<Arc<Modality>, Refusal> {
-    if keywords.is_empty() {
-        return Ok(modality.clone());
+    match keywords.is_empty() {
+        true => Ok(modality.clone()),
+        false => reload(&modality.settings, keywords, |it| modality.reloaded(it)),
     }
-    let names = Vec::from_iter(keywords.iter().map(|&(key, _)| key));
-    let mut settings = modality.settings.clone();
-    settings.take_keywords(Path::new(REQUEST), keywords);
-    if let Some(key) = PATCH_SIZES
-        .into_iter()
-        .find(|key| settings.image.is_requested(key))
-    {
-        return Err((
-            key.into(),
-            "may only repeat the value in the model's config".into(),
-        ));
-    }
-    modality.reloaded(settings).map_err(|error| match error {
-        Error::Setting { path, key, problem } if path == Path::new(REQUEST) => (key, problem),
-        other => (names.join(", "), format!("cannot be obeyed: {other}")),
-    })
-}
-
-/// Takes the pixel bounds out of `keywords`. As options they may lie beyond the model's other
-/// bound, which transformers allows too. A `size` replaces the `earlier` ones.
-fn take_bounds(keywords: &mut Keywords, earlier: PixelRange) -> Result<PixelRange, Refusal> {
-    let [min, max] = BOUNDS.map(|key| take(keywords, key, "a whole number", whole));
-    let bounds = PixelRange {
-        min: min?,
-        max: max?,
-    };
-    match bounds.fault(true) {
-        Some((key, problem)) => Err((key.into(), problem)),
-        None if keywords.iter().any(|&(key, _)| key == "size") => Ok(bounds),
-        None => Ok(bounds.or(earlier)),
-    }
-}
-
-fn take<T>(
-    keywords: &mut Keywords,
-    key: &str,
-    expected: &str,
-    read: impl FnOnce(&Value) -> Option<T>,
-) -> Result<Option<T>, Refusal> {
-    let Some((_, value)) = keywords.extract_if(.., |it| it.0 == key).next() else {
-        return Ok(None);
-    };
-    let wrong = || (key.into(), format!("is {value:.60}: it must be {expected}"));
-    read(&value).map(Some).ok_or_else(wrong)
 }

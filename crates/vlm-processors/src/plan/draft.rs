@@ -24,6 +24,15 @@ pub(super) struct Script {
     pub is_framed: bool,
 }
 
+impl Script {
+    /// Each placeholder, with the text of its item.
+    pub fn replacements<'a>(&self, items: &'a [Item]) -> Vec<(Range<usize>, &'a str)> {
+        (self.placeholders.iter().zip(items))
+            .map(|((range, _), item)| (range.clone(), item.text.as_str()))
+            .collect()
+    }
+}
+
 pub(super) struct Draft {
     pub script: Script,
     /// In the order of their placeholders.
@@ -79,9 +88,7 @@ impl Draft {
         notices: Vec<Notice>,
     ) -> Result<Self> {
         let items = in_order(&script.placeholders, items)?;
-        let replacements: Vec<_> = (script.placeholders.iter().zip(&items))
-            .map(|((range, _), item)| (range.clone(), item.text.as_str()))
-            .collect();
+        let replacements = script.replacements(&items);
         let is_changed = (replacements.iter())
             .any(|(range, text)| script.prompt.text()[range.clone()] != **text);
         let marked = is_changed.then(|| script.prompt.with_replacements(&replacements));

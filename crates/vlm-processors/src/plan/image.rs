@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use pixel_ops::Size;
 
-use super::item::Item;
+use super::{Key, item::Item};
+use crate::error::Result;
 use crate::geometry::Frame;
 
 /// What will become of one image.
@@ -45,7 +46,34 @@ impl PlannedImage {
 
     /// The half-open range from its first image token to its last, in its row without padding.
     pub fn span(&self) -> Range<usize> {
-        self.0.span.clone()
+        self.0.placement.span()
+    }
+
+    /// The index of the first of all tokens that replace its placeholder, markers included, in its
+    /// row without padding.
+    pub fn offset(&self) -> usize {
+        self.0.placement.whole.start
+    }
+
+    /// The number of those tokens. One in which a marker has merged with the text beside it counts.
+    pub fn length(&self) -> usize {
+        self.0.placement.whole.len()
+    }
+
+    /// For each of those tokens, whether it takes one of the image's embeddings.
+    pub fn embedding_mask(&self) -> Vec<bool> {
+        self.0.placement.mask()
+    }
+
+    /// The key to cache its tensors by, or `None` if it is given as a bare size, without pixels.
+    ///
+    /// The first call reads its file. If that changes afterwards, encoding it is refused.
+    pub fn key(&self) -> Result<Option<Key>> {
+        self.0.key()
+    }
+
+    pub(crate) fn item(&self) -> &Item {
+        &self.0
     }
 
     /// The bytes that it takes up in `pixel_values`, without padding.

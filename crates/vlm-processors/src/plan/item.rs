@@ -1,13 +1,17 @@
 //! One item of a row: what is to be made of it, and the text that replaces its placeholder.
 
-use std::{iter, num::NonZeroUsize, ops::Range, sync::Arc};
+use std::{iter, num::NonZeroUsize, sync::Arc};
 
+use pixel_ops::{Element, Levels};
 use text_encoder::Prompt;
 
-use super::sampling::{self, Choice};
+use super::{
+    placement::Placement,
+    sampling::{self, Choice},
+};
 use crate::{
-    ImagePart, Notice, Options, Part, Processor, VideoPart,
-    error::{Error, ImageError, Result},
+    Notice, PixelType, Processor,
+    error::{ImageError, Result},
     family::{Kind, Subject},
     geometry,
     model::Modality,
@@ -23,42 +27,15 @@ pub(crate) struct Item {
     pub recipe: Recipe,
     /// Its markers, with one fill token for each run of them.
     pub text: String,
+    /// The ids of that text alone.
+    pub ids: Vec<u32>,
     /// The tokens that it has when it stands alone.
     pub tokens: u64,
-    /// From its first fill token to its last, once it is in a row.
-    pub span: Range<usize>,
+    /// Where it is, once it is in a row.
+    pub placement: Placement,
+    pub pixel_type: PixelType,
     /// The bytes of its pixels.
     pub bytes: u64,
-}
-
-/// Finds and measures the images and videos of one request, in order.
-pub(super) fn open<'a>(
-    processor: &Processor,
-    parts: impl Iterator<Item = &'a Part>,
-) -> Result<Vec<Opened>> {
-    let (mut images, mut videos) = (0.., 0..);
-    let open = |part: &Part| match part {
-        Part::Text(_) => None,
-        Part::Image(image) => Some(open_image(processor, image, images.next()?)),
-        Part::Video(video) => Some(open_video(processor, video, videos.next()?)),
-    };
-    parts.filter_map(open).collect()
-}
-
-fn open_image(processor: &Processor, part: &ImagePart, index: usize) -> Result<Opened> {
-    if let Some((name, problem)) = part.pixels.fault(processor.model.spec.takes_pixel_range()) {
-        return Err(Error::request(
-            format!("{name} of image [{index}]"),
-            problem,
-        ));
-    }
-    Picture::open(part, index, processor.media.as_deref(), processor.options()).map(Opened::Image)
-}
-
-fn open_video(processor: &Processor, part: &VideoPart, index: usize) -> Result<Opened> {
-    processor.for_videos(|| format!("video [{index}]"))?;
-    let clip = Clip::open(part, index, processor.media.as_deref(), processor.options())?;
-    Ok(Opened::Video(clip.into()))
 }
 
 /// The items of one row, and the notices of their settings. Each source comes with the number of
@@ -213,25 +190,27 @@ impl Item {
                 Run::Text(markers) => markers,
             })
             .collect();
-        let unrepeated = match text.as_str() {
-            "" => 0,
-            alone if alone == modality.fill_token => 1,
-            _ => (processor.tokenizer())
-                .prompt_ids(&Prompt::trusted(&text), false)?
-                .len(),
+        let ids = match text.as_str() {
+            "" => Vec::new(),
+            alone if alone == modality.fill_token => vec![modality.fill_id.unwrap_or_default()],
+            _ => (processor.tokenizer()).prompt_ids(&Prompt::trusted(&text), false)?,
         };
-        let value_bytes = processor.pixel_type(&modality.vision).dtype().size();
+        let pixel_type = processor.pixel_type(&modality.vision);
         let mut item = Self {
             modality: modality.clone(),
             source: source.clone(),
             subject,
-            bytes: recipe.values().saturating_mul(value_bytes as u64),
+            bytes: recipe
+                .values()
+                .saturating_mul(pixel_type.dtype().size() as u64),
             recipe,
             text,
+            ids,
             tokens: 0,
-            span: 0..0,
+            placement: Placement::default(),
+            pixel_type,
         };
-        item.tokens = item.repeats().saturating_add(unrepeated as u64);
+        item.tokens = item.repeats().saturating_add(item.ids.len() as u64);
         Ok(item)
     }
 
@@ -243,16 +222,25 @@ impl Item {
     /// Hands `use_image` the image, or each chosen frame in turn.
     pub(crate) fn for_each_image(
         &self,
-        options: &Options,
+        processor: &Processor,
         threads: NonZeroUsize,
         mut use_image: impl FnMut(&Contents) -> Result<(), ImageError>,
     ) -> Result<()> {
         match &self.source {
             Opened::Image(picture) => {
-                let used = picture.read(options).and_then(|it| use_image(&it));
+                let used = picture.read(processor).and_then(|it| use_image(&it));
                 used.map_err(|cause| picture.refuse(cause))
             }
-            Opened::Video(clip) => clip.for_each_frame(self.take(), options, threads, use_image),
+            Opened::Video(clip) => clip.for_each_frame(self.take(), processor, threads, use_image),
+        }
+    }
+
+    /// What each byte of its pixels is written as.
+    pub(crate) fn levels<T: Element>(&self) -> Levels<T> {
+        let vision = &self.modality.vision;
+        match vision.bf16_steps() {
+            Some((rescale, mean_std)) => Levels::in_bf16(rescale, mean_std),
+            None => Levels::new(&vision.normalise, self.subject.profile),
         }
     }
 

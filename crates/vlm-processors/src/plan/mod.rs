@@ -6,9 +6,12 @@ mod draft;
 mod dropping;
 mod image;
 mod item;
+mod key;
 mod layout;
 mod output;
+mod placement;
 pub(crate) mod positions;
+mod prompts;
 mod row;
 mod sampling;
 mod stack;
@@ -19,6 +22,7 @@ use pixel_ops::threads;
 pub use self::{
     call::{Call, Padding},
     image::PlannedImage,
+    key::Key,
     layout::Packing,
     output::Output,
     row::Row,
@@ -92,7 +96,7 @@ impl Processor {
 
     fn rows(&self, requests: &[Request], add_special_tokens: bool) -> Result<Vec<Row>> {
         let plan = |(index, request)| {
-            let row = Row::of_chat(self, request, add_special_tokens);
+            let row = (self.cancel).guard(|| Row::of_chat(self, request, add_special_tokens));
             row.map_err(|error| error.in_batch(index, requests.len()))
         };
         threads::try_map(requests.iter().enumerate(), self.threads(), plan)
@@ -134,6 +138,17 @@ impl Plan {
         }
         let arrangement = packing.map_or(Arrangement::Padded, Arrangement::Packed);
         Self::usual(processor, rows, arrangement)
+    }
+
+    /// The plan of an item's own tensors.
+    pub(crate) fn of_item(processor: Processor, item: &Item) -> Result<Self> {
+        let rows = [Row::of_item(item)];
+        Ok(Self {
+            layout: Layout::new(&processor, &rows, Arrangement::AtLeast(None)),
+            outputs: output::of_item(&rows)?,
+            rows: rows.into(),
+            processor,
+        })
     }
 
     fn usual(processor: &Processor, rows: Vec<Row>, arrangement: Arrangement) -> Result<Self> {

@@ -32,6 +32,8 @@ pub struct Output {
     shape: Vec<usize>,
     padding: i64,
     pub(crate) content: Content,
+    /// Whether it is made of a part for each image or video.
+    pub(crate) is_of_items: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -123,6 +125,7 @@ impl Output {
             dtype,
             shape,
             padding: 0,
+            is_of_items: matches!(content, Content::Pixels(_) | Content::Companion(..)),
             content,
         }
     }
@@ -138,6 +141,13 @@ impl Output {
         Self {
             padding: what.padding(),
             ..Self::new(name, dtype, shape, Content::Companion(what, stack.clone()))
+        }
+    }
+
+    fn table((name, values): Table) -> Self {
+        Self {
+            is_of_items: true,
+            ..Self::known(name, values)
         }
     }
 
@@ -166,23 +176,36 @@ pub(super) fn list(
     for modality in &processor.model.modalities {
         let (kind, tensor) = (modality.kind, modality.vision.tensor);
         // Some families put frames among the tiles of images.
-        let is_new = outputs.iter().all(|output| output.name != tensor);
-        if is_new && let Some(stack) = Stack::new(processor, tensor, rows, layout.is_packed())? {
-            let vision = &stack.modality.vision;
-            let (dtype, pixels) = (
-                processor.pixel_type(vision).dtype(),
-                Content::Pixels(stack.clone()),
-            );
-            outputs.push(Output::new(tensor, dtype, stack.shape(), pixels));
-            outputs.extend(
-                (vision.companion).map(|(name, what)| Output::companion(name, what, &stack)),
-            );
+        if outputs.iter().all(|output| output.name != tensor) {
+            outputs.extend(of_pixels(tensor, rows, layout.is_packed())?);
         }
         let items = Vec::from_iter(rows.iter().flat_map(|row| row.items_of(kind)));
-        let tables = tables(&items).into_iter();
-        outputs.extend(tables.map(|(name, values)| Output::known(name, values)));
+        outputs.extend(tables(&items).into_iter().map(Output::table));
+        let subjects = Vec::from_iter(items.iter().map(|it| &it.subject));
+        let of_chats = (items.first()).and_then(|it| it.modality.vision.family.of_chats(&subjects));
+        outputs.extend(of_chats.map(|(name, values)| Output::known(name, values)));
     }
     Ok(outputs)
+}
+
+/// The tensors of the one item of a row.
+pub(super) fn of_item(row: &[Row; 1]) -> Result<Vec<Output>> {
+    let item = row[0].items().next().expect("the row is an item's");
+    let mut outputs = of_pixels(item.modality.vision.tensor, row, false)?;
+    outputs.extend(tables(&[item]).into_iter().map(Output::table));
+    Ok(outputs)
+}
+
+/// The `tensor` of pixels and its companion, if the rows have an item for it.
+fn of_pixels(tensor: &'static str, rows: &[Row], is_packed: bool) -> Result<Vec<Output>> {
+    let Some(stack) = Stack::new(tensor, rows, is_packed)? else {
+        return Ok(Vec::new());
+    };
+    let companion = stack.modality.vision.companion;
+    let companion = companion.map(|(name, what)| Output::companion(name, what, &stack));
+    let (dtype, shape) = (stack.pixel_type.dtype(), stack.shape());
+    let pixels = Output::new(tensor, dtype, shape, Content::Pixels(stack));
+    Ok([pixels].into_iter().chain(companion).collect())
 }
 
 /// The small tensors of items that are all of one kind.

@@ -3,22 +3,21 @@
 use std::iter;
 
 use encoding_core::Side;
-use text_encoder::Prompt;
 
 use super::{
     PlannedImage, PlannedVideo,
-    draft::{Draft, Script, Wanted},
+    draft::{Draft, Wanted},
     dropping::Source,
     item::{self, Item},
 };
 use crate::{
-    ImagePart, Notice, Part, Processor, Request,
+    Notice, Processor, Request,
     chat::Chat,
     collate::Stored,
     error::{Error, Result},
     family::Kind,
     memory::reserve,
-    reader::Videos,
+    request::Opener,
 };
 
 /// The plan for one request.
@@ -82,9 +81,11 @@ impl Row {
         let mut images = self.images.iter().map(|image| &image.0).peekable();
         let mut videos = self.videos.iter().map(|video| &video.0).peekable();
         iter::from_fn(move || {
-            let limit = videos.peek().map_or(usize::MAX, |video| video.span.start);
+            let limit = videos
+                .peek()
+                .map_or(usize::MAX, |it| it.placement.span().start);
             images
-                .next_if(|it| it.span.start <= limit)
+                .next_if(|it| it.placement.span().start <= limit)
                 .or_else(|| videos.next())
         })
     }
@@ -102,6 +103,16 @@ impl Row {
     pub(crate) fn items_in(&self, tensor: &str) -> impl Iterator<Item = &Item> {
         self.items()
             .filter(move |item| item.modality.vision.tensor == tensor)
+    }
+
+    /// A row of no token, in which `item` stands alone.
+    pub(crate) fn of_item(item: &Item) -> Self {
+        let mut row = Self::EMPTY;
+        match item.modality.kind {
+            Kind::Image => row.images.push(PlannedImage(item.clone())),
+            Kind::Video => row.videos.push(PlannedVideo(item.clone())),
+        }
+        row
     }
 
     pub(crate) fn of_tensors(ids: Vec<u32>, learnt: Vec<bool>, stored: Stored) -> Self {
@@ -124,7 +135,7 @@ impl Row {
             return Self::without_text(processor, request);
         }
         let chat = Chat::new(processor, request)?;
-        let sources = item::open(processor, request.parts())?;
+        let sources = Opener::new(processor).open(request.parts())?;
         let wanted = Wanted {
             labels: processor.options().labels,
             add_special_tokens,
@@ -154,7 +165,7 @@ impl Row {
             .options()
             .limits
             .check_request(|kind| request.count(kind), 0)?;
-        let sources = item::open(processor, request.parts())?;
+        let sources = Opener::new(processor).open(request.parts())?;
         let (items, _) = item::of_row(processor, sources.iter().map(|it| (it, count)), false)?;
         Ok(Self {
             images: items.into_iter().map(PlannedImage).collect(),
@@ -163,96 +174,24 @@ impl Row {
         })
     }
 
-    pub(super) fn of_prompts(
-        processor: &Processor,
-        prompts: &[&str],
-        groups: &[Vec<ImagePart>],
-        videos: &Videos,
-        add_special_tokens: bool,
-    ) -> Result<Vec<Self>> {
-        let (model, options) = (&processor.model, processor.options());
-        model.require_text("a prompt")?;
-        if options.labels {
-            return Err(Error::Option {
-                name: "labels",
-                problem: "need a chat, not a finished prompt".into(),
-            });
-        }
-        // A placeholder that is no token is ordinary text, unless videos are given.
-        let with_videos = !videos.0.is_empty() || model.plain_placeholder().is_none();
-        let script = |text: &&str| {
-            let prompt = Prompt::trusted(*text);
-            let placeholders = model.placeholders(&prompt, with_videos);
-            let count = |kind: Kind| kind.count_in(&placeholders);
-            options.limits.check_request(count, text.len())?;
-            Ok(Script {
-                prompt,
-                placeholders,
-                targets: None,
-                is_framed: add_special_tokens,
-            })
-        };
-        let scripts = prompts.iter().map(script).collect::<Result<Vec<_>>>()?;
-        let images = groups.iter().flatten().cloned().map(Part::Image);
-        let parts = Vec::from_iter(images.chain(videos.parts()));
-        for kind in Kind::ALL {
-            let found = scripts
-                .iter()
-                .map(|it| kind.count_in(&it.placeholders))
-                .sum();
-            let given = parts.iter().filter(|it| it.kind() == Some(kind)).count();
-            if given > 0 && model.modality(kind).is_none() {
-                return Err(model.not_taken(kind, format!("{}s[0]", kind.name())));
-            } else if found != given {
-                return Err(Error::placeholders(kind, found, given));
-            }
-        }
-        let sources = item::open(processor, parts.iter())?;
-        let (images, videos) = sources.split_at(sources.len() - videos.0.len());
-        let group_sizes = (groups.iter()).flat_map(|group| group.iter().map(|_| group.len()));
-        let (mut images, mut videos) = (images.iter().zip(group_sizes), videos.iter());
-        let mut row = |script: Script| {
-            let sources = script
-                .placeholders
-                .iter()
-                .filter_map(|(_, kind)| match kind {
-                    Kind::Image => images.next(),
-                    Kind::Video => Some((videos.next()?, 0)),
-                });
-            let (items, notices) = item::of_row(processor, sources, false)?;
-            let draft = Draft::new(processor, script, items, notices)?;
-            Self::expand(draft.within_budget(processor, None)?, processor)
-        };
-        (scripts.into_iter().enumerate())
-            .map(|(index, script)| row(script).map_err(|it| it.in_batch(index, prompts.len())))
-            .collect()
-    }
-
     /// Repeats each fill token as often as its run says.
-    fn expand(mut draft: Draft, processor: &Processor) -> Result<Self> {
+    pub(super) fn expand(mut draft: Draft, processor: &Processor) -> Result<Self> {
         let (options, len) = (processor.options(), draft.len());
         let bytes = draft.items.iter().map(|item| item.bytes);
         (options.limits).check_output(bytes.fold(len.saturating_mul(8), u64::saturating_add))?;
         let mut ids = reserve(len as usize)?;
         let mut learnt = reserve(if options.labels { len as usize } else { 0 })?;
-        let mut done = 0;
-        for item in &mut draft.items {
-            let fill = item.modality.fill_id.expect("a model of text has one");
-            let mut first = None;
-            for count in item.recipe.fills() {
-                let text = done..done
-                    + draft.ids[done..]
-                        .iter()
-                        .take_while(|&&id| id != fill)
-                        .count();
+        let (placements, mut done) = (draft.placements(processor)?, 0);
+        for (item, placement) in draft.items.iter_mut().zip(placements) {
+            for run in &placement.runs {
+                let text = done..done + (run.start - ids.len());
                 ids.extend(&draft.ids[text.clone()]);
                 learnt.extend(draft.learnt.get(text.clone()).unwrap_or_default());
-                first.get_or_insert(ids.len());
-                ids.resize(ids.len() + count as usize, fill);
+                ids.resize(run.end, draft.ids[text.end]);
                 learnt.resize(if options.labels { ids.len() } else { 0 }, false);
                 done = text.end + 1;
             }
-            item.span = first.unwrap_or(ids.len())..ids.len();
+            item.placement = placement;
         }
         ids.extend(&draft.ids[done..]);
         learnt.extend(draft.learnt.get(done..).unwrap_or_default());
@@ -289,7 +228,10 @@ impl Row {
             Side::Left => tokens - max_length..tokens,
             Side::Right => 0..max_length,
         };
-        let is_cut = |item: &Item| item.span.start < kept.start || item.span.end > kept.end;
+        let is_cut = |item: &Item| {
+            let span = item.placement.span();
+            span.start < kept.start || span.end > kept.end
+        };
         let cut = |kind| Some((kind, self.items_of(kind).position(is_cut)?));
         let harm = if let Some((kind, number)) = Kind::ALL.into_iter().find_map(cut) {
             format!("cut {} [{number}]", kind.name())
@@ -300,9 +242,8 @@ impl Row {
         } else {
             self.ids = self.ids[kept.clone()].into();
             let images = self.images.iter_mut().map(|image| &mut image.0);
-            for Item { span, .. } in images.chain(self.videos.iter_mut().map(|video| &mut video.0))
-            {
-                *span = span.start - kept.start..span.end - kept.start;
+            for item in images.chain(self.videos.iter_mut().map(|video| &mut video.0)) {
+                item.placement.keep(&kept);
             }
             return Ok(());
         };

@@ -6,7 +6,7 @@ use pixel_ops::{Layout, Size, View};
 
 use super::{Row, item::Item};
 use crate::{
-    PixelType, Processor,
+    PixelType,
     error::{Error, Result},
     family::{PatchForm, Stacking},
     model::Modality,
@@ -18,6 +18,7 @@ use crate::{
 pub(crate) struct Stack {
     /// That of the first image, or else of the first video. The others have one that gives the same kind of tensor.
     pub modality: Arc<Modality>,
+    pub pixel_type: PixelType,
     shape: Vec<u64>,
     /// The place of each piece of each item in a [lane](Self::lanes). What is in none is padding.
     places: Vec<Range<u64>>,
@@ -25,22 +26,17 @@ pub(crate) struct Stack {
 
 impl Stack {
     /// `None` if the rows have no item for this tensor.
-    pub fn new(
-        processor: &Processor,
-        tensor: &str,
-        rows: &[Row],
-        packed: bool,
-    ) -> Result<Option<Self>> {
+    pub fn new(tensor: &str, rows: &[Row], packed: bool) -> Result<Option<Self>> {
         let all = || rows.iter().flat_map(|row| row.items_in(tensor));
         let Some(first) = all().min_by_key(|item| item.modality.kind.type_id()) else {
             return Ok(None);
         };
-        let form = Form::of(processor, first);
-        if let Some(other) = all().find(|item| Form::of(processor, item) != form) {
+        let form = Form::of(first);
+        if let Some(other) = all().find(|item| Form::of(item) != form) {
             let problem = format!(
                 "and {} do not make one tensor: the settings give them {} and {form}",
                 first.source.name(),
-                Form::of(processor, other)
+                Form::of(other)
             );
             return Err(Error::request(other.source.name(), problem));
         }
@@ -60,6 +56,7 @@ impl Stack {
         let shape = form.shape(stacking, &groups, rooms.fold(0, u64::max));
         let mut stack = Self {
             modality: first.modality.clone(),
+            pixel_type: form.pixel_type,
             shape,
             places: Vec::new(),
         };
@@ -130,7 +127,7 @@ struct Form {
 }
 
 impl Form {
-    fn of(processor: &Processor, item: &Item) -> Self {
+    fn of(item: &Item) -> Self {
         let vision = &item.modality.vision;
         let cell = match (item.recipe.main().view.layout, vision.patch_form) {
             _ if vision.stacking == Stacking::TopLeft => Vec::new(),
@@ -144,7 +141,7 @@ impl Form {
         };
         Self {
             cell,
-            pixel_type: processor.pixel_type(vision),
+            pixel_type: item.pixel_type,
             companion: vision.companion.map(|(name, _)| name),
         }
     }

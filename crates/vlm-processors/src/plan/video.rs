@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use pixel_ops::Size;
 
-use super::item::Item;
+use super::{Key, item::Item};
+use crate::error::Result;
 
 /// What will become of one video.
 #[derive(Clone, Debug)]
@@ -60,7 +61,34 @@ impl PlannedVideo {
 
     /// The half-open range from its first video token to its last, in its row without padding.
     pub fn span(&self) -> Range<usize> {
-        self.0.span.clone()
+        self.0.placement.span()
+    }
+
+    /// The index of the first of all tokens that replace its placeholder, markers included, in its
+    /// row without padding.
+    pub fn offset(&self) -> usize {
+        self.0.placement.whole.start
+    }
+
+    /// The number of those tokens. One in which a marker has merged with the text beside it counts.
+    pub fn length(&self) -> usize {
+        self.0.placement.whole.len()
+    }
+
+    /// For each of those tokens, whether it takes one of the video's embeddings.
+    pub fn embedding_mask(&self) -> Vec<bool> {
+        self.0.placement.mask()
+    }
+
+    /// The key to cache its tensors by, or `None` if it is given as bare sizes, without pixels.
+    ///
+    /// The first call reads its file. If that changes afterwards, encoding it is refused.
+    pub fn key(&self) -> Result<Option<Key>> {
+        self.0.key()
+    }
+
+    pub(crate) fn item(&self) -> &Item {
+        &self.0
     }
 
     /// The bytes that its frames take up in their tensor, without padding.

@@ -1,15 +1,19 @@
 //! A video that has been found and measured, and later its frames one at a time.
 
-use std::{io, num::NonZeroUsize};
+use std::{num::NonZeroUsize, sync::Arc};
 
+use blake3::{Hash, Hasher};
 use pixel_ops::{Image, Size};
 use video_frames::{Source, Video};
 
 use super::{
-    Contents, Media, MediaSource, Picture, VideoMetadata, VideoPart, VideoSource, shortened,
+    Contents, Picture, VideoMetadata, VideoPart, VideoSource,
+    digest::{Digest, tagged},
+    gather::Gathered,
+    shortened,
 };
 use crate::{
-    ImagePart, ImageSource, Options, PixelRange, Sampling,
+    ImagePart, ImageSource, Options, PixelRange, Processor, Sampling,
     error::{Error, ImageError, Result, VideoError},
     recipe::{Footage, Take},
 };
@@ -35,7 +39,7 @@ pub(crate) struct Clip {
 
 #[derive(Debug)]
 enum Frames {
-    File(Video),
+    File(Box<Video>, Source, Digest),
     Listed(Vec<Picture>),
 }
 
@@ -43,21 +47,21 @@ impl Clip {
     pub fn open(
         part: &VideoPart,
         number: usize,
-        media: Option<&dyn MediaSource>,
-        options: &Options,
+        gathered: &Gathered,
+        processor: &Processor,
     ) -> Result<Self> {
         let name = match &part.source {
             VideoSource::Named(name) => shortened(name),
             VideoSource::File(path) => path.display().to_string(),
             _ => format!("video [{number}]"),
         };
-        let measured = Frames::open(&part.source, media, options)
+        let measured = Frames::open(&part.source, gathered, processor)
             .and_then(|frames| Ok((frames.measure(&part.metadata)?, frames)));
         let ((size, footage, chosen), frames) = match measured {
             Ok(measured) => measured,
             Err(cause) => return Err(Error::Video { name, cause }),
         };
-        let (is_file, mut unread) = (matches!(frames, Frames::File(_)), part.unread.clone());
+        let (is_file, mut unread) = (matches!(frames, Frames::File(..)), part.unread.clone());
         let is_described = part.metadata != VideoMetadata::default();
         unread.extend((is_file && is_described).then_some("video_metadata"));
         Ok(Self {
@@ -78,17 +82,17 @@ impl Clip {
     pub fn for_each_frame(
         &self,
         take: &Take,
-        options: &Options,
+        processor: &Processor,
         threads: NonZeroUsize,
         mut use_frame: impl FnMut(&Contents) -> Result<(), ImageError>,
     ) -> Result<()> {
         let mut each = || match &self.frames {
-            Frames::File(video) => {
+            Frames::File(video, ..) => {
                 let frames = video.frames(take.places.iter().copied())?;
                 let mut repeats = take.places.chunk_by(|a, b| a == b);
                 for frame in frames.with_threads(threads) {
                     let image = Image::new(self.size, frame?.rgb).map_err(ImageError::from)?;
-                    let contents = Contents::decoded(image, options);
+                    let contents = Contents::decoded(image, processor);
                     for _ in repeats.next().unwrap_or_default() {
                         use_frame(&contents)?;
                     }
@@ -97,11 +101,40 @@ impl Clip {
             }
             Frames::Listed(pictures) => take.places.iter().try_for_each(|&place| {
                 let picture = &pictures[place];
-                let used = picture.read(options).and_then(|it| use_frame(&it));
+                let used = picture.read(processor).and_then(|it| use_frame(&it));
                 used.map_err(|cause| in_frame(picture.name.clone(), cause))
             }),
         };
         each().map_err(|cause| self.refuse(cause))
+    }
+
+    /// A hash of all that decides the pixels of `take`, or `None` if a frame is a bare size.
+    pub fn digest(&self, take: &Take) -> Result<Option<Hash>, VideoError> {
+        let mut hasher = Hasher::new();
+        match &self.frames {
+            Frames::File(_, source, digest) => {
+                let file = match source {
+                    Source::File(path) => digest.of_file(path).map_err(ImageError::from)?,
+                    Source::Bytes(bytes) => digest.of_bytes(bytes),
+                    _ => unreachable!("only these two are made here"),
+                };
+                hasher.update(file.as_bytes());
+                for &place in &take.places {
+                    hasher.update(&(place as u64).to_le_bytes());
+                }
+                Ok(Some(tagged("frames of a file", hasher.finalize())))
+            }
+            Frames::Listed(pictures) => {
+                for picture in take.places.iter().map(|&place| &pictures[place]) {
+                    let frame = picture.digest();
+                    match frame.map_err(|cause| in_frame(picture.name.clone(), cause))? {
+                        Some(frame) => hasher.update(frame.as_bytes()),
+                        None => return Ok(None),
+                    };
+                }
+                Ok(Some(tagged("listed frames", hasher.finalize())))
+            }
+        }
     }
 
     pub fn refuse(&self, cause: impl Into<VideoError>) -> Error {
@@ -115,36 +148,32 @@ impl Clip {
 impl Frames {
     fn open(
         source: &VideoSource,
-        media: Option<&dyn MediaSource>,
-        options: &Options,
+        gathered: &Gathered,
+        processor: &Processor,
     ) -> Result<Self, VideoError> {
-        let limits = &options.limits.video;
+        let options = processor.options();
         let file = match source {
-            VideoSource::Named(name) => {
-                let media = media.ok_or(ImageError::NoMediaSource)?;
-                match media.resolve(name, limits.max_video_bytes) {
-                    Ok(Media::File(path)) => path.into(),
-                    Ok(Media::Bytes(bytes)) => bytes.into(),
-                    Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => {
-                        return Err(limits.too_many_bytes().into());
-                    }
-                    Err(cause) => return Err(ImageError::from(cause).into()),
-                }
-            }
+            VideoSource::Named(name) => match gathered.get(name.as_str()) {
+                Some(ImageSource::File(path)) => Source::File(path.clone()),
+                Some(ImageSource::Encoded(bytes)) => Source::Bytes(bytes.clone()),
+                _ => return Err(ImageError::NoMediaSource.into()),
+            },
             VideoSource::File(path) => Source::File(path.clone()),
             VideoSource::Encoded(bytes) => Source::Bytes(bytes.clone()),
-            VideoSource::Frames(frames) => return Self::listed(frames, media, options),
+            VideoSource::Frames(frames) => return Self::listed(frames, gathered, options),
             VideoSource::Absent => return Err(VideoError::NoFrames),
         };
         let mut reading = video_frames::Options::default();
         (reading.ffmpeg, reading.ffprobe) = (options.ffmpeg.clone(), options.ffprobe.clone());
-        reading.limits = *limits;
-        Ok(Self::File(Video::open(file, &reading)?))
+        reading.limits = options.limits.video;
+        reading.watch = Some(Arc::new(processor.cancel.clone()));
+        let video = Video::open(file.clone(), &reading)?;
+        Ok(Self::File(video.into(), file, Digest::default()))
     }
 
     fn listed(
         frames: &[ImageSource],
-        media: Option<&dyn MediaSource>,
+        gathered: &Gathered,
         options: &Options,
     ) -> Result<Self, VideoError> {
         if !frames.iter().all(ImageSource::is_in_memory) {
@@ -153,7 +182,7 @@ impl Frames {
         let open = |(index, source): (usize, &ImageSource)| {
             let name = source.name().unwrap_or_else(|| format!("frame [{index}]"));
             let part = ImagePart::new(source.clone());
-            Picture::named(name.clone(), &part, media, options).map_err(|it| in_frame(name, it))
+            Picture::named(name.clone(), &part, gathered, options).map_err(|it| in_frame(name, it))
         };
         let pictures: Result<_, _> = frames.iter().enumerate().map(open).collect();
         pictures.map(Self::Listed)
@@ -166,7 +195,7 @@ impl Frames {
     ) -> Result<(Size, Footage, Option<Vec<usize>>), VideoError> {
         let pictures = match self {
             Self::Listed(pictures) => pictures,
-            Self::File(video) => {
+            Self::File(video, ..) => {
                 let footage = Footage {
                     count: video.frame_count(),
                     fps: video.fps(),
@@ -227,7 +256,7 @@ fn described(
     }
 }
 
-fn in_frame(name: String, cause: ImageError) -> VideoError {
+pub(super) fn in_frame(name: String, cause: ImageError) -> VideoError {
     let cause = cause.into();
     VideoError::Frame { name, cause }
 }

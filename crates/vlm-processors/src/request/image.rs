@@ -1,20 +1,15 @@
-//! An image of a request: where it is, then its size, then its pixels.
+//! An image of a request, as a caller hands it in.
 
 use std::{
-    borrow::Cow,
-    fs::{self, File},
-    io::{self, BufReader, Read},
+    fmt,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use pixel_ops::{Image, Size, Source};
+use pixel_ops::{Image, Size};
 
-use super::{Media, MediaSource, shortened};
-use crate::{
-    Options, PixelRange,
-    error::{Error, ImageError, Result},
-};
+use super::{Length, shortened, variant};
+use crate::PixelRange;
 
 /// A picture in a message.
 #[derive(Clone, Debug)]
@@ -43,10 +38,11 @@ impl ImagePart {
 }
 
 /// Where a picture is.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub enum ImageSource {
-    /// A path or URL out of a request. Only the processor's [`MediaSource`] may open it.
+    /// A path or URL out of a request. Only the processor's [`MediaSource`](crate::MediaSource)
+    /// may open it.
     Named(String),
     /// A file that the caller vouches for.
     File(PathBuf),
@@ -76,6 +72,23 @@ impl ImageSource {
     /// Whether it is pixels, or stands for them, and is not a file.
     pub(super) fn is_in_memory(&self) -> bool {
         !matches!(self, Self::Named(_) | Self::File(_) | Self::Encoded(_))
+    }
+}
+
+impl fmt::Debug for ImageSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Named(name) => variant(f, "Named", shortened(name)),
+            Self::File(path) => variant(f, "File", path),
+            Self::Encoded(bytes) => variant(f, "Encoded", Length(bytes.len())),
+            Self::Decoded(image) => variant(f, "Decoded", image),
+            Self::Size(size) => variant(f, "Size", size),
+            Self::Absent => f.write_str("Absent"),
+            #[cfg(feature = "image")]
+            Self::Dynamic(it) => {
+                variant(f, "Dynamic", format_args!("{}x{}", it.width(), it.height()))
+            }
+        }
     }
 }
 
@@ -112,153 +125,5 @@ impl From<Image<'static>> for ImageSource {
 impl From<Size> for ImageSource {
     fn from(size: Size) -> Self {
         Self::Size(size)
-    }
-}
-
-/// An image that has been found and measured. A file stays on disk until its pixels are wanted.
-#[derive(Clone, Debug)]
-pub(crate) struct Picture {
-    pub name: String,
-    pub size: Size,
-    pub pixels: PixelRange,
-    source: ImageSource,
-}
-
-impl Picture {
-    pub fn open(
-        part: &ImagePart,
-        index: usize,
-        media: Option<&dyn MediaSource>,
-        options: &Options,
-    ) -> Result<Self> {
-        let name = (part.source.name()).unwrap_or_else(|| format!("image [{index}]"));
-        Self::named(name.clone(), part, media, options)
-            .map_err(|cause| Error::Image { name, cause })
-    }
-
-    pub(super) fn named(
-        name: String,
-        part: &ImagePart,
-        media: Option<&dyn MediaSource>,
-        options: &Options,
-    ) -> Result<Self, ImageError> {
-        let (source, size) = locate(&part.source, media, &options.limits.image)?;
-        Ok(Self {
-            name,
-            size,
-            pixels: part.pixels,
-            source,
-        })
-    }
-
-    pub(super) fn is_in_memory(&self) -> bool {
-        self.source.is_in_memory()
-    }
-
-    /// Brings a file into memory, and decodes nothing yet.
-    pub fn read<'a>(&'a self, options: &'a Options) -> Result<Contents<'a>, ImageError> {
-        let data = match &self.source {
-            ImageSource::Decoded(image) => Data::Decoded(image.view()),
-            #[cfg(feature = "image")]
-            ImageSource::Dynamic(it) => Data::Decoded(super::dynamic::pixels(it, options.alpha)?),
-            ImageSource::Encoded(bytes) => Data::Encoded(Cow::Borrowed(bytes)),
-            ImageSource::File(path) => {
-                // One byte over the limit is enough for the decoder to refuse a file that grew.
-                let most = options.limits.image.max_image_bytes.saturating_add(1);
-                let mut file = open_regular(path)?.take(most);
-                let mut bytes = Vec::new();
-                bytes
-                    .try_reserve(file.get_ref().metadata()?.len().min(most) as usize)
-                    .map_err(io::Error::from)?;
-                file.read_to_end(&mut bytes)?;
-                Data::Encoded(bytes.into())
-            }
-            _ => return Err(ImageError::NoPixels),
-        };
-        Ok(Contents {
-            data,
-            planned: self.size,
-            options,
-        })
-    }
-
-    pub fn refuse(&self, cause: impl Into<ImageError>) -> Error {
-        Error::Image {
-            name: self.name.clone(),
-            cause: cause.into(),
-        }
-    }
-}
-
-/// An image in memory, which its [`Source`] borrows.
-pub(crate) struct Contents<'a> {
-    data: Data<'a>,
-    planned: Size,
-    options: &'a Options,
-}
-
-enum Data<'a> {
-    Encoded(Cow<'a, [u8]>),
-    Decoded(Image<'a>),
-}
-
-impl<'a> Contents<'a> {
-    pub(super) fn decoded(image: Image<'a>, options: &'a Options) -> Self {
-        Self {
-            planned: image.size(),
-            data: Data::Decoded(image),
-            options,
-        }
-    }
-
-    pub fn open(&self) -> Result<Source<'_>, ImageError> {
-        let Options { alpha, limits, .. } = self.options;
-        let source = match &self.data {
-            Data::Encoded(bytes) => Source::open(bytes, *alpha, &limits.image)?,
-            Data::Decoded(image) => Source::from(image),
-        };
-        match (self.planned, source.size()) {
-            (planned, found) if found == planned => Ok(source),
-            (planned, found) => Err(ImageError::Changed { planned, found }),
-        }
-    }
-}
-
-fn locate(
-    source: &ImageSource,
-    media: Option<&dyn MediaSource>,
-    limits: &pixel_ops::Limits,
-) -> Result<(ImageSource, Size), ImageError> {
-    let size = match source {
-        ImageSource::Named(name) => {
-            let found = match media
-                .ok_or(ImageError::NoMediaSource)?
-                .resolve(name, limits.max_image_bytes)?
-            {
-                Media::File(path) => path.into(),
-                Media::Bytes(bytes) => bytes.into(),
-            };
-            return locate(&found, None, limits);
-        }
-        ImageSource::File(path) => {
-            pixel_ops::probe_reader(BufReader::new(open_regular(path)?), limits)?.size
-        }
-        ImageSource::Encoded(bytes) => pixel_ops::probe(bytes, limits)?.size,
-        ImageSource::Decoded(image) => image.size(),
-        #[cfg(feature = "image")]
-        ImageSource::Dynamic(image) => super::dynamic::size(image)?,
-        ImageSource::Size(size) => *size,
-        ImageSource::Absent => return Err(ImageError::NoPixels),
-    };
-    limits.check_pixels(size)?;
-    Ok((source.clone(), size))
-}
-
-/// Opening a pipe or a device could wait for ever, and neither can be read twice.
-fn open_regular(path: &Path) -> io::Result<File> {
-    if fs::metadata(path)?.is_file() {
-        File::open(path)
-    } else {
-        Err(io::Error::other("not a regular file"))
     }
 }

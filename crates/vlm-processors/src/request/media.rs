@@ -1,12 +1,14 @@
 //! Who may open the files and URLs that a request names.
 
 use std::{
-    fmt::Debug,
+    collections::HashMap,
+    fmt::{self, Debug},
     io,
     path::{Component, Path, PathBuf},
     sync::Arc,
 };
 
+use super::{Allowance, Length, variant};
 use crate::{ImageSource, Part, Request, VideoSource};
 
 /// Turns a path or URL out of a request into the file or the bytes of an image or a video.
@@ -20,16 +22,63 @@ pub trait MediaSource: Debug + Send + Sync {
     /// `FileTooLarge` is the limit on its bytes; `TimedOut`, `NetworkDown` and the kinds for
     /// a connection or an unreachable host are the network's fault; any other is the file's.
     fn resolve(&self, name: &str, max_bytes: u64) -> io::Result<Media>;
+
+    /// Finds the distinct names of one request, each given with its `max_bytes`, and counts their
+    /// bytes against `allowance`. A failure comes with the index of its name.
+    #[doc(hidden)]
+    fn resolve_all(
+        &self,
+        wanted: &[(&str, u64)],
+        allowance: &Allowance,
+    ) -> Result<Vec<Media>, (usize, io::Error)> {
+        let resolve = |&(name, max_bytes): &(&str, u64)| {
+            let media = self.resolve(name, max_bytes)?;
+            let bytes = match &media {
+                Media::File(path) => Media::len_of(path),
+                Media::Bytes(bytes) => bytes.len() as u64,
+            };
+            allowance.take_file(bytes, max_bytes).map(|()| media)
+        };
+        let each = wanted.iter().map(resolve).enumerate();
+        each.map(|(at, it)| it.map_err(|cause| (at, cause)))
+            .collect()
+    }
 }
 
 /// What a [`MediaSource`] found.
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum Media {
     /// A file, of which planning decodes nothing.
     File(PathBuf),
     /// The bytes of a file.
     Bytes(Vec<u8>),
+}
+
+impl Media {
+    /// A file that cannot be measured counts for nothing: opening it will say why.
+    pub(super) fn len_of(path: &Path) -> u64 {
+        path.metadata().map_or(0, |file| file.len())
+    }
+}
+
+impl Debug for Media {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(path) => variant(f, "File", path),
+            Self::Bytes(bytes) => variant(f, "Bytes", Length(bytes.len())),
+        }
+    }
+}
+
+/// The files that the caller has fetched, by the names that requests have for them.
+#[derive(Clone, Default)]
+pub(crate) struct Downloads(pub Arc<HashMap<String, Arc<[u8]>>>);
+
+impl Debug for Downloads {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sizes = self.0.iter().map(|(url, bytes)| (url, Length(bytes.len())));
+        f.debug_map().entries(sizes).finish()
+    }
 }
 
 /// Files in a folder. Takes paths and `file://` URLs, and refuses other URLs.
@@ -91,6 +140,12 @@ impl Request {
             }
         }
     }
+}
+
+/// Whether `name` is an http or https URL.
+pub fn is_web_url(name: &str) -> bool {
+    let scheme = name.split_once("://").map_or("", |(scheme, _)| scheme);
+    scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https")
 }
 
 fn is_url(name: &str) -> bool {

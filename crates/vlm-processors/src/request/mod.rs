@@ -1,26 +1,34 @@
 //! A chat, as a caller hands it in.
 
+mod allowance;
 mod clip;
+mod digest;
 #[cfg(feature = "image")]
 mod dynamic;
+mod gather;
 mod image;
 mod learning;
 mod media;
 mod opened;
+mod picture;
 mod video;
+
+use std::fmt;
 
 use serde_json::{Map, Value};
 
+pub use self::{
+    allowance::Allowance,
+    image::{ImagePart, ImageSource},
+    media::{LocalMedia, Media, MediaSource, is_web_url},
+    video::{VideoMetadata, VideoPart, VideoSource},
+};
 pub(crate) use self::{
     clip::Clip,
-    image::{Contents, Picture},
     learning::{Objection, WEIGHTS},
-    opened::Opened,
-};
-pub use self::{
-    image::{ImagePart, ImageSource},
-    media::{LocalMedia, Media, MediaSource},
-    video::{VideoMetadata, VideoPart, VideoSource},
+    media::Downloads,
+    opened::{Opened, Opener},
+    picture::{Contents, Picture},
 };
 use crate::{Notice, family::Kind};
 
@@ -261,4 +269,18 @@ impl Part {
 /// A path or URL out of a request, at a length that suits a message.
 fn shortened(name: &str) -> String {
     name.chars().take(300).collect()
+}
+
+/// Stands for a file's bytes in `Debug`.
+struct Length(usize);
+
+impl fmt::Debug for Length {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes", self.0)
+    }
+}
+
+/// Writes a variant with one field as `#[derive(Debug)]` would.
+fn variant(f: &mut fmt::Formatter<'_>, name: &str, field: impl fmt::Debug) -> fmt::Result {
+    f.debug_tuple(name).field(&field).finish()
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use pixel_ops::Size;
 
-use super::{Clip, Picture};
+use super::{Clip, Picture, gather::gather};
 use crate::{
-    error::{Error, ImageError},
+    Part, Processor,
+    error::{Error, ImageError, Result},
     family::Kind,
 };
 
@@ -44,5 +45,58 @@ impl Opened {
             Self::Image(picture) => picture.refuse(cause),
             Self::Video(clip) => clip.refuse(cause.into()),
         }
+    }
+}
+
+/// Finds and measures images and videos, and numbers those of each kind from 0.
+pub(crate) struct Opener<'a> {
+    processor: &'a Processor,
+    opened: [usize; Kind::ALL.len()],
+}
+
+impl<'a> Opener<'a> {
+    pub fn new(processor: &'a Processor) -> Self {
+        let opened = Default::default();
+        Self { processor, opened }
+    }
+
+    /// Those of one request or prompt, in order.
+    pub fn open<'p>(&mut self, parts: impl IntoIterator<Item = &'p Part>) -> Result<Vec<Opened>> {
+        let (processor, mut numbered) = (self.processor, Vec::new());
+        for part in parts {
+            if let Some(count) = part.kind().map(|kind| &mut self.opened[kind as usize]) {
+                check(processor, part, *count)?;
+                numbered.push((part, *count));
+                *count += 1;
+            }
+        }
+        let gathered = gather(processor, &numbered)?;
+        let open = |(part, number): (&Part, usize)| {
+            processor.cancel.guard(|| match part {
+                Part::Image(image) => {
+                    Picture::open(image, number, &gathered, processor.options()).map(Opened::Image)
+                }
+                Part::Video(video) => Clip::open(video, number, &gathered, processor)
+                    .map(|it| Opened::Video(it.into())),
+                Part::Text(_) => unreachable!("text has no kind"),
+            })
+        };
+        numbered.into_iter().map(open).collect()
+    }
+}
+
+/// What can be refused before anything is fetched.
+fn check(processor: &Processor, part: &Part, number: usize) -> Result<()> {
+    let Part::Image(image) = part else {
+        return processor
+            .for_videos(|| format!("video [{number}]"))
+            .map(drop);
+    };
+    match image.pixels.fault(processor.model.spec.takes_pixel_range()) {
+        Some((name, problem)) => Err(Error::request(
+            format!("{name} of image [{number}]"),
+            problem,
+        )),
+        None => Ok(()),
     }
 }

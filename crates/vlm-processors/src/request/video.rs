@@ -1,10 +1,12 @@
 //! A video of a request, as a caller hands it in.
 
 use std::{
+    fmt,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
+use super::{Length, shortened, variant};
 use crate::{ImageSource, PixelRange, Sampling};
 
 /// A video in a message.
@@ -37,7 +39,7 @@ impl VideoPart {
 }
 
 /// Where a video is.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub enum VideoSource {
     /// A path or URL out of a request. Only the processor's [`MediaSource`](crate::MediaSource)
@@ -52,6 +54,18 @@ pub enum VideoSource {
     Frames(Arc<[ImageSource]>),
     /// Nowhere, which is enough to render the prompt.
     Absent,
+}
+
+impl fmt::Debug for VideoSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Named(name) => variant(f, "Named", shortened(name)),
+            Self::File(path) => variant(f, "File", path),
+            Self::Encoded(bytes) => variant(f, "Encoded", Length(bytes.len())),
+            Self::Frames(all) => variant(f, "Frames", format_args!("{} frames", all.len())),
+            Self::Absent => f.write_str("Absent"),
+        }
+    }
 }
 
 /// The video that frames are from, with the names of transformers' `VideoMetadata`.

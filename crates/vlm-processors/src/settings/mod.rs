@@ -3,19 +3,25 @@
 //! An absent key takes the default of the transformers class. A `null` replaces that default, so
 //! it switches a step off or leaves it without a value.
 
+mod configs;
+pub(crate) mod identify;
 mod image;
+pub(crate) mod requested;
 mod section;
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use serde_json::Value;
-use text_encoder::{Folder, Tokenizer};
 
 pub(crate) use self::{
+    configs::Configs,
     image::{CLIP, HALVES, MeanStd, SIDES, SizeRule, height_and_width},
     section::{Section, whole},
 };
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    family::Spec,
+};
 
 const MODEL: &str = "config.json";
 pub(crate) const PROCESSOR: &str = "processor_config.json";
@@ -36,17 +42,12 @@ pub(crate) struct Settings {
     pub image: Section,
     pub tokenizer: Section,
     /// The tokenizer's named tokens, once it is loaded.
-    tokens: Arc<BTreeMap<String, String>>,
+    tokens: Option<Arc<BTreeMap<String, String>>>,
 }
 
 impl Settings {
-    pub fn read(folder: &Folder) -> Result<Self> {
-        let read = |name| {
-            Ok::<_, Error>(Section::new(
-                folder.path().join(name),
-                folder.json(name)?.unwrap_or_default(),
-            ))
-        };
+    pub fn read(folder: &(impl Configs + ?Sized)) -> Result<Self> {
+        let read = |name| folder.section(name);
         let (model, processor, tokenizer) = (read(MODEL)?, read(PROCESSOR)?, read(TOKENIZER)?);
         let mut image = match processor.get("image_processor").and_then(Value::as_object) {
             Some(nested) => Section::new(processor.path().into(), nested.clone()),
@@ -64,25 +65,25 @@ impl Settings {
             processor,
             image,
             tokenizer,
-            tokens: Arc::default(),
+            tokens: None,
         })
     }
 
     /// The same with the video processor's settings, from the first place that has any.
-    pub fn for_videos(&self, folder: &Folder) -> Result<Self> {
+    pub fn for_videos(&self, folder: &(impl Configs + ?Sized)) -> Result<Self> {
         let nested = self
             .processor
             .get("video_processor")
             .and_then(Value::as_object);
         let (name, values) = match nested {
             Some(nested) => (PROCESSOR, nested.clone()),
-            None => match folder.json(VIDEO)? {
+            None => match folder.object(VIDEO)? {
                 Some(values) => (VIDEO, values),
-                None => (IMAGE, folder.json(IMAGE)?.unwrap_or_default()),
+                None => (IMAGE, folder.object(IMAGE)?.unwrap_or_default()),
             },
         };
         Ok(Self {
-            image: Section::new(folder.path().join(name), values),
+            image: Section::new(folder.folder().join(name), values),
             ..self.clone()
         })
     }
@@ -94,6 +95,26 @@ impl Settings {
         let classes = sections.map(|section| (section, "processor_class"));
         (classes.into_iter().chain([(&self.model, "model_type")]))
             .find_map(|(section, key)| Some((key, section.get(key)?.as_str()?)))
+    }
+
+    /// Makes the image settings those that a call of this family's processor has.
+    pub fn adapt_to(&mut self, spec: &Spec) -> Result<()> {
+        identify::check_image_processor(self, spec)?;
+        self.image.remove(spec.ignored_settings);
+        if spec.takes_text {
+            self.take_saved_keywords(spec.all_settings());
+        }
+        Ok(())
+    }
+
+    /// Keywords given to `from_pretrained` are saved with the tokenizer too, and transformers lets
+    /// these override an image or video processor's own on every call. A `null` counts only for a switch.
+    pub fn take_saved_keywords(&mut self, names: impl Iterator<Item = &'static str>) {
+        let tokenizer = self.tokenizer.clone();
+        let saved = |key| Some((key, tokenizer.raw(key)?.clone()));
+        let counts = |(key, value): &(&str, Value)| !value.is_null() || key.starts_with("do_");
+        let keywords = names.filter_map(saved).filter(counts);
+        self.take_keywords(tokenizer.path(), keywords.collect());
     }
 
     /// Lets the keywords of a call, which come from `origin`, override the image processor's own.
@@ -112,18 +133,23 @@ impl Settings {
         Ok(class.map(|class| class.trim_end_matches("Fast").trim_end_matches("Pil")))
     }
 
-    pub fn take_tokens(&mut self, tokenizer: &Tokenizer) {
+    #[cfg(feature = "processor")]
+    pub fn take_tokens(&mut self, tokenizer: &text_encoder::Tokenizer) {
         let named = tokenizer.named_tokens();
-        self.tokens = Arc::new(named.map(|(name, it)| (name.into(), it.into())).collect());
+        let named = named.map(|(name, it)| (name.into(), it.into()));
+        self.tokens = Some(Arc::new(named.collect()));
     }
 
     /// The token that the tokenizer knows by this name.
     pub fn named_token(&self, name: &str) -> Option<&str> {
-        self.tokens.get(name).map(String::as_str)
+        self.tokens.as_ref()?.get(name).map(String::as_str)
     }
 
-    /// The same, for a family that has no default.
+    /// The same, for a family that has no default. Without a tokenizer nothing writes it.
     pub fn token(&self, name: &str) -> Result<String> {
+        if self.tokens.is_none() {
+            return Ok(String::new());
+        }
         let absent = || {
             self.tokenizer
                 .refuse(name, "is absent: it must name a token")

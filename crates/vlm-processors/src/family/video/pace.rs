@@ -2,8 +2,8 @@
 
 use crate::{
     Sampling,
+    detail::MAX_NUM_FRAMES,
     error::{Result, VideoError},
-    options::MAX_NUM_FRAMES,
     recipe::Footage,
     settings::Section,
 };

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     Sampling,
+    detail::MAX_NUM_FRAMES,
     error::{Result, VideoError},
     family::{
         Table, Vision,
@@ -17,7 +18,6 @@ use crate::{
             patching::Patching,
         },
     },
-    options::MAX_NUM_FRAMES,
     recipe::{Footage, Recipe, Run, Take, cells},
     settings::{HALVES, IMAGE_CLASS, Section, Settings, VIDEO_CLASS},
 };

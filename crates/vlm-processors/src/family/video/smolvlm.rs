@@ -5,13 +5,13 @@ use pixel_ops::{Filter, Size};
 use super::{Motion, Timeline, VideoSpec, pace, words};
 use crate::{
     Sampling,
+    detail::MAX_NUM_FRAMES,
     error::{Result, VideoError},
     family::{
         Companion, Family, Stacking, Subject, Vision,
         idefics3::{self, FENCE, WHOLE},
     },
     geometry,
-    options::MAX_NUM_FRAMES,
     recipe::{Footage, Recipe, Run, Step, Take, one_tile},
     settings::{HALVES, Section, Settings, SizeRule},
 };

@@ -36,7 +36,7 @@ impl Plan {
         limits.check_output((width as u64).saturating_mul(height as u64 * 3))?;
         let (mut sheet, mut top) = (Sheet::new(width, height)?, MARGIN);
         for (row, item) in self.items() {
-            let drawn = self.draw(item, &mut sheet, top);
+            let drawn = (self.processor.cancel).guard(|| self.draw(item, &mut sheet, top));
             drawn.map_err(|error| error.in_batch(row, self.rows().len()))?;
             top += extent(item).1;
         }
@@ -48,10 +48,10 @@ impl Plan {
     }
 
     fn draw(&self, item: &Item, sheet: &mut Sheet, top: usize) -> Result<()> {
-        let (options, threads) = (self.processor.options(), self.processor.threads());
+        let (processor, threads) = (&self.processor, self.processor.threads());
         let (recipe, resampler) = (&item.recipe, self.resampler(item));
         let Some(take) = &recipe.take else {
-            return item.for_each_image(options, threads, |image| {
+            return item.for_each_image(processor, threads, |image| {
                 let canvases = canvases(image, &recipe.steps, &recipe.shots, &resampler)?;
                 let mut left = MARGIN;
                 for (shot, planes) in recipe.shots.iter().zip(canvases) {
@@ -68,7 +68,7 @@ impl Plan {
         ]
         .concat();
         let mut times = take.times().enumerate();
-        item.for_each_image(options, threads, |frame| {
+        item.for_each_image(processor, threads, |frame| {
             let shots = std::slice::from_ref(&layout.thumbnail);
             let planes = canvases(frame, &steps, shots, &resampler)?.concat();
             let (number, time) = times.next().unwrap_or_default();

@@ -1,15 +1,16 @@
 //! Which family a folder is of.
 
+use std::path::Path;
+
 use serde_json::Value;
-use text_encoder::{Folder, Tokenizer};
 
 use crate::{
     error::{Error, Result},
     family::{ENCODER, FAMILIES, Spec, TEXT_ONLY, is_encoder},
-    settings::{IMAGE_CLASS, Section, Settings},
+    settings::{IMAGE_CLASS, Settings},
 };
 
-pub(super) fn family(settings: &Settings, folder: &Folder) -> Result<&'static Spec> {
+pub(crate) fn family(settings: &Settings, folder: &Path) -> Result<&'static Spec> {
     let is_named = |spec: &&Spec| match settings.family_name() {
         Some(("processor_class", name)) => spec.processor_classes.contains(&name),
         Some((_, name)) => spec.model_types.contains(&name),
@@ -26,10 +27,10 @@ pub(super) fn family(settings: &Settings, folder: &Folder) -> Result<&'static Sp
     }
 }
 
-pub(super) fn unknown(settings: &Settings, folder: &Folder) -> Error {
+pub(crate) fn unknown(settings: &Settings, folder: &Path) -> Error {
     let describe = |spec: &&Spec| format!("{} ({})", spec.name, spec.model_types.join(", "));
     Error::UnknownFamily {
-        folder: folder.path().into(),
+        folder: folder.into(),
         name: settings.family_name().map_or(
             "(no file gives a processor_class or model_type)".into(),
             |(_, name)| format!("{name:?}"),
@@ -72,18 +73,5 @@ pub(super) fn check_image_processor(settings: &Settings, spec: &Spec) -> Result<
             format!("{} is supported with {}", spec.name, known.join(", ")),
         )),
         _ => Ok(()),
-    }
-}
-
-pub(super) fn check_tokens(tokenizer: &Tokenizer, config: &Section, spec: &Spec) -> Result<()> {
-    for &(name, text) in spec.fixed_tokens {
-        if let Some(other) = tokenizer.named_token(name).filter(|&named| named != text) {
-            return Err(config.refuse(name, format!("is {other}: it must be {text}")));
-        }
-    }
-    let is_missing = |token: &&&str| tokenizer.token_to_id(token).is_none();
-    match spec.needed_tokens.iter().find(is_missing) {
-        Some(token) => Err(config.refuse("extra_special_tokens", format!("must have {token}"))),
-        None => Ok(()),
     }
 }

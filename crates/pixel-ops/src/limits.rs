@@ -46,16 +46,19 @@ impl Limits {
             self.max_image_side,
         )
     }
+}
 
-    pub(super) fn check_bytes(&self, bytes: u64) -> Result<(), Error> {
+#[cfg(feature = "decode")]
+impl Limits {
+    pub(crate) fn check_bytes(&self, bytes: u64) -> Result<(), Error> {
         check("max_image_bytes", "bytes", bytes, self.max_image_bytes)
     }
 
-    pub(super) fn check_scans(&self, scans: u64) -> Result<(), Error> {
+    pub(crate) fn check_scans(&self, scans: u64) -> Result<(), Error> {
         check("max_scans", "scans", scans, self.max_scans.into())
     }
 
-    pub(super) fn check_metadata(&self, bytes: u64) -> Result<(), Error> {
+    pub(crate) fn check_metadata(&self, bytes: u64) -> Result<(), Error> {
         match bytes > self.max_metadata_bytes {
             true => Err(self.too_much_metadata(bytes)),
             false => Ok(()),
@@ -63,7 +66,7 @@ impl Limits {
     }
 
     /// The error for metadata of `at_least` this many bytes, which is known to be over the limit.
-    pub(super) fn too_much_metadata(&self, at_least: u64) -> Error {
+    pub(crate) fn too_much_metadata(&self, at_least: u64) -> Error {
         let limit = self.max_metadata_bytes;
         let actual = at_least.max(limit.saturating_add(1));
         Error::Limit {
@@ -75,7 +78,7 @@ impl Limits {
     }
 
     /// `max_metadata_bytes` as decoders take it.
-    pub(super) fn metadata_room(&self) -> usize {
+    pub(crate) fn metadata_room(&self) -> usize {
         usize::try_from(self.max_metadata_bytes).unwrap_or(usize::MAX)
     }
 }

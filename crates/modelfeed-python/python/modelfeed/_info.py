@@ -1,0 +1,56 @@
+"""What a model's config files tell, without its vocabulary."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from . import _native
+from ._errors import RequestError
+
+
+class ModelInfo:
+    """A model's stop ids, its context length and the cost of its images. It builds no tokenizer."""
+
+    __slots__ = ("_folder", "_native")
+
+    def __init__(self, folder: Path) -> None:
+        """Use `from_pretrained`."""
+        self._folder, self._native = folder.absolute(), _native.ModelInfo(folder)
+
+    @classmethod
+    def from_pretrained(
+        cls, folder_or_hub_id: str | os.PathLike[str], *, revision: str | None = None
+    ) -> ModelInfo:
+        """Reads the config files of a model folder, or of a model on the Hugging Face Hub."""
+        return cls(Path(_native.locate(folder_or_hub_id, revision)))
+
+    @property
+    def stop_ids(self) -> list[int]:
+        """The `eos_token_id` of `generation_config.json`, else that of `config.json`."""
+        return self._native.stop_ids
+
+    @property
+    def context_length(self) -> int | None:
+        """The language model's `max_position_embeddings`, with no RoPE factor applied."""
+        return self._native.context_length
+
+    def image_tokens(self, sizes: Iterable[tuple[int, int]], **settings: Any) -> list[int]:
+        """The tokens that take the embeddings of each image of one chat, without its markers.
+
+        Args:
+            sizes: The upright width and height of each.
+            **settings: What a request may have in `mm_processor_kwargs`, such as `max_pixels`.
+        """
+        pairs = [(width, height) for width, height in sizes]
+        if not all(0 <= side < 2**32 for pair in pairs for side in pair):
+            raise RequestError(f"sizes must be widths and heights in pixels, not {pairs}")
+        return self._native.image_tokens(pairs, settings)
+
+    def __repr__(self) -> str:
+        return f"ModelInfo({str(self._folder)!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ModelInfo, (self._folder,)
