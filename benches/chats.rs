@@ -1,23 +1,14 @@
 //! The steps from a request to its tensors, on one thread.
-//!
-//! `MODELFEED_MODEL` and `MODELFEED_PICTURE` replace the toy example with real ones.
 
-use std::{env, fs, num::NonZeroUsize, path::PathBuf};
+mod inputs;
+
+use std::num::NonZeroUsize;
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use modelfeed::{Message, Options, Part, Processor, Request};
 
-fn input(variable: &str, example: &str) -> PathBuf {
-    let example = || {
-        [env!("CARGO_MANIFEST_DIR"), "../docs/example", example]
-            .iter()
-            .collect()
-    };
-    env::var_os(variable).map_or_else(example, PathBuf::from)
-}
-
 fn chats(criterion: &mut Criterion) {
-    let model = input("MODELFEED_MODEL", "model");
+    let model = inputs::model();
     let mut options = Options::default();
     options.threads = Some(NonZeroUsize::MIN);
     let processor = Processor::from_path(&model)
@@ -27,7 +18,7 @@ fn chats(criterion: &mut Criterion) {
     options.labels = true;
     let labelling = processor.with_options(options).unwrap();
 
-    let picture = Part::image(fs::read(input("MODELFEED_PICTURE", "shapes.png")).unwrap());
+    let picture = Part::image(inputs::picture());
     let question = [Request::user([picture, Part::text("Describe this image.")])];
     let plan = processor.plan(&question).unwrap();
     let mut buffer = vec![0f32; plan.pixel_shape().unwrap().iter().product()];

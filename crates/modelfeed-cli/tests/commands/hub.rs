@@ -40,7 +40,11 @@ fn hub() -> (String, Arc<Mutex<Vec<String>>>) {
             _ if revision == "v2" || revision == commits[1] => (&commits[1], "granite-4"),
             _ => return ("404 No\r\nX-Error-Code: RevisionNotFound".into(), vec![]),
         };
-        match fs::read(Path::new(&model(folder)).join(file)) {
+        let body = match file {
+            "generation_config.json" => Ok(br#"{"eos_token_id": [7, 8]}"#.into()),
+            _ => fs::read(Path::new(&model(folder)).join(file)),
+        };
+        match body {
             Ok(body) => (
                 format!("200 OK\r\nX-Repo-Commit: {commit}\r\nETag: \"{folder}-{file}\""),
                 body,
@@ -81,6 +85,9 @@ fn a_model_is_downloaded_once_and_then_needs_no_hub() {
     let expected = desk.run(&model("llava-next"), PLAN).done();
     assert_eq!(online(&desk, &url, "us/toy", PLAN, None).done(), expected);
     assert!(desk.path("cache/hub/models--us--toy/refs/main").exists());
+    let snapshot = format!("cache/hub/models--us--toy/snapshots/{}", "a".repeat(40));
+    let info = modelfeed::ModelInfo::from_path(desk.path(&snapshot)).unwrap();
+    assert_eq!(info.stop_ids(), [7, 8]);
     asked.lock().unwrap().clear();
     assert_eq!(online(&desk, &url, "us/toy", PLAN, None).done(), expected);
     assert!(

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "dataset")]
 mod dataset;
+#[cfg(feature = "fetch")]
+mod downloads;
 mod encode;
 #[cfg(feature = "fetch")]
 mod fetch;

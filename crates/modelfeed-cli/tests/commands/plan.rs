@@ -42,6 +42,17 @@ fn the_plan_is_what_encode_writes() {
         ]),
         json!([101, 44, first, last.unwrap() + 1])
     );
+    assert_eq!(
+        [&image["offset"], &image["length"]],
+        [&image["start"], &image["tokens"]]
+    );
+    let key = |flags: &str| {
+        let plan = desk.run(&model, &format!("plan {input} --json {flags}"));
+        serde_json::from_str::<Value>(&plan.done()).unwrap()["images"][0]["key"].take()
+    };
+    assert_eq!(image["key"].as_str().unwrap().len(), 64);
+    assert_eq!(key("--threads 3"), image["key"]);
+    assert_ne!(key("--dtype u8"), image["key"]);
     assert_eq!(image["bytes"], batch["pixel_values"].as_bytes().len());
     assert!(
         fs::read(desk.path("seen.png"))

@@ -1,8 +1,9 @@
 //! A web server on loopback, for the length of a test.
 
 use std::{
-    io::{BufRead, BufReader, Write},
-    net::TcpListener,
+    io::{self, BufRead, BufReader, Write},
+    net::{TcpListener, TcpStream},
+    sync::Arc,
     thread,
 };
 
@@ -10,34 +11,42 @@ use std::{
 pub type Answer = (String, Vec<u8>);
 
 /// Answers each request, given its path and its lower-cased head. Returns the server's URL.
-pub fn serve(answer: impl Fn(&str, &str) -> Answer + Send + 'static) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+pub fn serve(answer: impl Fn(&str, &str) -> Answer + Send + Sync + 'static) -> String {
+    serve_streams(move |path, head, stream| {
+        let (status, body) = answer(path, head);
+        match path.contains("unsized") {
+            true => write_head(stream, &status)?,
+            false => write_head(
+                stream,
+                &format!("{status}\r\nContent-Length: {}", body.len()),
+            )?,
+        }
+        stream.write_all(if head.starts_with("head") { &[] } else { &body })
+    })
+}
+
+/// The same for answers that are written bit by bit, or never. Each has a thread of its own.
+pub fn serve_streams(
+    answer: impl Fn(&str, &str, &mut TcpStream) -> io::Result<()> + Send + Sync + 'static,
+) -> String {
+    let (listener, answer) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(answer));
     let url = format!("http://{}", listener.local_addr().unwrap());
     thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
-            let lines: Vec<_> = BufReader::new(&stream)
-                .lines()
-                .map_while(Result::ok)
-                .take_while(|line| !line.is_empty())
-                .collect();
-            let Some(path) = lines.first().and_then(|line| line.split(' ').nth(1)) else {
-                continue;
-            };
-            let (status, body) = answer(path, &lines.join("\n").to_lowercase());
-            let length = if path.contains("unsized") {
-                String::new()
-            } else {
-                format!("Content-Length: {}\r\n", body.len())
-            };
-            let head = format!("HTTP/1.1 {status}\r\n{length}Connection: close\r\n\r\n");
-            let body = if lines[0].starts_with("HEAD") {
-                &[][..]
-            } else {
-                &body
-            };
-            // The client may have hung up on purpose.
-            let _ = stream.write_all(&[head.as_bytes(), body].concat());
+            let answer = answer.clone();
+            thread::spawn(move || {
+                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+                let head = Vec::from_iter(lines.take_while(|line| !line.is_empty())).join("\n");
+                if let Some(path) = head.split(' ').nth(1) {
+                    // The client may have hung up on purpose.
+                    let _ = answer(path, &head.to_lowercase(), &mut stream);
+                }
+            });
         }
     });
     url
+}
+
+pub fn write_head(stream: &mut TcpStream, status: &str) -> io::Result<()> {
+    stream.write_all(format!("HTTP/1.1 {status}\r\nConnection: close\r\n\r\n").as_bytes())
 }

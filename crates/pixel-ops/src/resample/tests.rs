@@ -299,3 +299,27 @@ fn large_views_are_turned_like_small_ones() {
         assert!(found == expected, "code {code}");
     }
 }
+
+#[test]
+fn a_watched_source_stops_at_the_next_strip() {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    let image = drawn(Size::new(20, 2000), |x, y| [x, y, 0].map(|it| it as u8));
+    let tile = Size::square(50);
+    let views = [View::stretched(tile, Layout::Tiles { tile })];
+    let resampler = Resampler::new(Filter::Bicubic, Profile::Torchvision);
+    let steps: [fn(Source<'_>) -> Source<'_>; 3] = [
+        |source| source,
+        |source| source.padded_to_square([0; 3]),
+        |source| {
+            let resampler = Resampler::new(Filter::Bilinear, Profile::Pillow);
+            resampler.resized(source, Size::square(90)).unwrap()
+        },
+    ];
+    for step in steps {
+        let asked = AtomicUsize::new(0);
+        let source = Source::from(&image).watched(|| asked.fetch_add(1, Relaxed) == 3);
+        let outcome = written(resampler, step(source), &[], &views);
+        assert!(matches!(outcome, Err(Error::Stopped)));
+        assert_eq!(asked.into_inner(), 4);
+    }
+}

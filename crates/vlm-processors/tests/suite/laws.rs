@@ -1,32 +1,19 @@
 //! What holds for every chat on every family.
 
 use proptest::prelude::*;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 use vlm_processors::{
     ErrorKind, ImagePart, ImageSource, Message, Notice, Part, PixelType, Request, Row, Side,
     geometry::{Point, Rect, Size},
 };
 
 use crate::{
-    any_chat, any_model, assert_refused, features, fill_id, picture, processor, request, seeded,
-    values,
+    any_chat, any_model, assert_refused, features, fill_id, other_settings, picture, processor,
+    request, seeded, values,
 };
 
 fn any_batch() -> impl Strategy<Value = Vec<Request>> {
     prop::collection::vec(any_chat(), 1..4)
-}
-
-/// Settings under which a family's tensors differ from its usual ones, and still stack with them.
-fn other_settings(model: &str) -> Map<String, Value> {
-    let settings = match model {
-        "gemma-3" => json!({"do_pan_and_scan": true, "pan_and_scan_min_crop_size": 16}),
-        "gemma-4" => json!({"max_soft_tokens": 70}),
-        "lfm2-vl" => json!({"max_image_tokens": 25}),
-        "minicpm-v" => json!({"max_slice_nums": 2}),
-        "qwen-vl" => json!({}),
-        _ => json!({"resample": 1}),
-    };
-    settings.as_object().unwrap().clone()
 }
 
 proptest! {

@@ -5,12 +5,16 @@ mod collating;
 mod configs;
 mod encoders;
 mod errors;
+mod info;
+mod keys;
 mod laws;
 mod media;
+mod parts;
 mod reference;
 mod requests;
 mod rows;
 mod settings;
+mod stopping;
 mod templates;
 mod text_only;
 mod video_requests;
@@ -24,10 +28,10 @@ use std::{
 };
 
 use proptest::{prelude::*, test_runner::RngSeed};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use vlm_processors::{
-    Batch, Error, ErrorKind, Folder, Image, LocalMedia, Message, Options, Part, Processor, Request,
-    VideoSource, geometry::Size,
+    Batch, Error, ErrorKind, Folder, Image, LocalMedia, Message, Options, Overflow, Part,
+    PixelType, Plan, Processor, Request, VideoSource, geometry::Size,
 };
 
 const MODELS: [&str; 21] = [
@@ -216,6 +220,19 @@ fn frames(count: u64, size: Size) -> VideoSource {
     (0..count).map(frame).collect()
 }
 
+/// Settings under which a family's tensors differ from its usual ones, and still stack with them.
+fn other_settings(model: &str) -> Map<String, Value> {
+    let settings = match model {
+        "gemma-3" => json!({"do_pan_and_scan": true, "pan_and_scan_min_crop_size": 16}),
+        "gemma-4" => json!({"max_soft_tokens": 70}),
+        "lfm2-vl" => json!({"max_image_tokens": 25}),
+        "minicpm-v" => json!({"max_slice_nums": 2}),
+        "qwen-vl" => json!({}),
+        _ => json!({"resample": 1}),
+    };
+    settings.as_object().unwrap().clone()
+}
+
 fn any_model() -> impl Strategy<Value = &'static str> {
     prop::sample::select(&MODELS[..])
 }
@@ -257,4 +274,60 @@ fn any_chat() -> impl Strategy<Value = Request> {
     (system, prop::collection::vec(exchange, 1..4)).prop_map(|(system, exchanges)| {
         Request::new(system.into_iter().chain(exchanges.into_iter().flatten()))
     })
+}
+
+/// Requests for a model, with videos if it takes them, under options that change their tensors.
+#[derive(Clone)]
+struct Job {
+    model: &'static str,
+    processor: Processor,
+    requests: Vec<Request>,
+}
+
+impl Job {
+    fn plan(&self, processor: &Processor) -> Plan {
+        processor.plan(&self.requests).unwrap()
+    }
+}
+
+impl Debug for Job {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        (self.model, self.processor.options(), &self.requests).fmt(f)
+    }
+}
+
+/// Half of them are over a budget, and have their images and videos shrunk.
+fn any_job() -> impl Strategy<Value = Job> {
+    let video = prop::option::of((1..9u64, 16..70u32, 16..70u32));
+    let chats = prop::collection::vec((any_chat(), video, any::<bool>()), 1..3);
+    let dtype = prop::option::of(prop::sample::select(
+        &[PixelType::Bf16, PixelType::F16, PixelType::U8][..],
+    ));
+    let share = prop::option::of(0.5..1.0f64);
+    let job = |(model, chats, dtype, share): (_, Vec<(Request, _, _)>, _, Option<f64>)| {
+        let request = |(mut chat, video, own): (Request, Option<_>, bool)| {
+            if let Some((count, width, height)) = video.filter(|_| VIDEO_MODELS.contains(&model)) {
+                let question = chat.messages.iter_mut().rfind(|it| it.role == "user");
+                let video = Part::video(frames(count, Size::new(width, height)));
+                question.unwrap().content.insert(0, video);
+            } else if own {
+                chat.mm_processor_kwargs = other_settings(model);
+            }
+            chat
+        };
+        let requests = Vec::from_iter(chats.into_iter().map(request));
+        let full = processor(model, |_| ()).plan(&requests).ok()?.token_shape()[1];
+        let processor = processor(model, |options| {
+            (options.dtype, options.positions) = (dtype, true);
+            options.max_tokens = share.map(|it| (it * full as f64) as usize);
+            options.overflow = share.map_or(Overflow::Error, |_| Overflow::ShrinkImages);
+        });
+        processor.plan(&requests).ok()?;
+        Some(Job {
+            model,
+            processor,
+            requests,
+        })
+    };
+    (any_model(), chats, dtype, share).prop_filter_map("the model refuses it", job)
 }

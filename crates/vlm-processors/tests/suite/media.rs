@@ -2,9 +2,13 @@
 
 use std::fs;
 
-use vlm_processors::{Batch, Error, ErrorKind, ImageSource, LocalMedia, Part, Processor, Request};
+use serde_json::json;
+use vlm_processors::{
+    Batch, Error, ErrorKind, ImageSource, LocalMedia, Media, Part, Processor, Request, VideoSource,
+    geometry::Size,
+};
 
-use crate::{assert_refused, fixture, processor};
+use crate::{assert_refused, fixture, picture, processor, request};
 
 fn open(processor: &Processor, name: &str) -> Result<Batch, Error> {
     processor.encode(&[Request::user([Part::image(ImageSource::Named(
@@ -98,4 +102,114 @@ fn a_file_that_changes_after_planning_is_refused() {
         ErrorKind::Media,
         &["a.png", "truncated"],
     );
+}
+
+#[test]
+fn one_limit_covers_files_bytes_and_downloads() {
+    let bytes = fs::read(fixture("pictures/wide.png")).unwrap();
+    let named = |name: &str| Part::image(ImageSource::Named(name.into()));
+    let frames = Part::video(VideoSource::from_iter([bytes.clone()]));
+    let request = [Request::user([
+        named("wide.png"),
+        named("wide.png"),
+        named("https://example.com/a.png"),
+        Part::image(fixture("pictures/wide.png")),
+        Part::image(bytes.clone()),
+        frames,
+    ])];
+    let within = |limit: usize, requests: &[Request]| {
+        let limited = processor("qwen2-vl", |options| {
+            options.limits.set("max_media_bytes", limit as u64).unwrap()
+        });
+        let supplied = limited.with_downloads([("https://example.com/a.png", bytes.clone())]);
+        supplied.plan(requests)
+    };
+    let (all, kind) = (5 * bytes.len(), ErrorKind::Limit("max_media_bytes"));
+    within(all, &[request.clone(), request.clone()].concat()).unwrap();
+    assert_refused(within(all - 1, &request), kind, &[&all.to_string()]);
+    assert_refused(within(bytes.len(), &request), kind, &["max_media_bytes"]);
+}
+
+#[test]
+fn by_default_the_sum_is_bounded_and_one_file_is_not_held_below_its_own_limit() {
+    let scratch = tempfile::tempdir().unwrap();
+    let padded = |name: &str, len| {
+        let path = scratch.path().join(name);
+        fs::copy(fixture("pictures/wide.png"), &path).unwrap();
+        let file = fs::File::options().write(true).open(&path).unwrap();
+        file.set_len(len).unwrap();
+        Part::image(path)
+    };
+    let (usual, large) = (processor("qwen2-vl", |_| ()), padded("a.png", 600 << 20));
+    let three = Request::user(vec![padded("b.png", 200 << 20); 3]);
+    assert_refused(
+        usual.plan(&[three]),
+        ErrorKind::Limit("max_media_bytes"),
+        &[],
+    );
+    let one = [Request::user([large])];
+    assert_refused(usual.plan(&one), ErrorKind::Limit("max_image_bytes"), &[]);
+    let raised = processor("qwen2-vl", |it| it.limits.image.max_image_bytes = 1 << 30);
+    raised.plan(&one).unwrap();
+}
+
+#[test]
+fn a_caller_can_fetch_the_urls_itself() {
+    let (first, second) = ("https://example.com/a b.png", "HTTP://example.com/b.png");
+    let image = |url| json!({"type": "image_url", "image_url": {"url": url}});
+    let video = json!({"type": "video", "video": [second, first]});
+    let content = json!([image(first), image("wide.png"), video, image(first)]);
+    let chat = [request(
+        json!({"messages": [{"role": "user", "content": content}]}),
+    )];
+    assert_eq!(chat[0].urls(), [first, second]);
+
+    let processor = processor("qwen2-vl", |_| ());
+    let bytes = fs::read(fixture("pictures/wide.png")).unwrap();
+    let with = |other: &[u8]| processor.with_downloads([(first, &bytes[..]), (second, other)]);
+    let mut local = content.to_string();
+    for url in [first, second] {
+        local = local.replace(url, "wide.png");
+    }
+    let local: serde_json::Value = serde_json::from_str(&local).unwrap();
+    let local = request(json!({"messages": [{"role": "user", "content": local}]}));
+    assert_eq!(
+        with(&bytes).encode(&chat).unwrap(),
+        processor.encode(&[local]).unwrap()
+    );
+    assert_refused(
+        with(b"<html>").plan(&chat),
+        ErrorKind::Media,
+        &[second, "<html>"],
+    );
+    let lacking = processor
+        .with_downloads([(first, bytes.clone())])
+        .plan(&chat);
+    assert_refused(
+        lacking,
+        ErrorKind::Media,
+        &["video [0]", second, "fetching is off"],
+    );
+}
+
+#[test]
+fn debug_prints_the_size_of_a_file() {
+    let file = vec![7u8; 100_000];
+    let request = Request::user([
+        Part::image(file.clone()),
+        Part::image(ImageSource::Named("A".repeat(100_000))),
+        picture(Size::square(200)),
+        Part::video(file.clone()),
+        Part::video(VideoSource::from_iter(vec![file.clone(); 100])),
+    ]);
+    let shown = format!("{request:?} {:?}", Media::Bytes(file));
+    assert!(shown.len() < 2500, "{shown}");
+    for words in [
+        "Encoded(100000 bytes)",
+        "200x200",
+        "100 frames",
+        "Bytes(100000 bytes)",
+    ] {
+        assert!(shown.contains(words), "{shown}");
+    }
 }
