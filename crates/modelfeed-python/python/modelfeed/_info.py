@@ -9,6 +9,7 @@ from typing import Any
 
 from . import _native
 from ._errors import RequestError
+from ._images import Size
 
 
 class ModelInfo:
@@ -37,14 +38,14 @@ class ModelInfo:
         """The language model's `max_position_embeddings`, with no RoPE factor applied."""
         return self._native.context_length
 
-    def image_tokens(self, sizes: Iterable[tuple[int, int]], **settings: Any) -> list[int]:
+    def image_tokens(self, sizes: Iterable[Size | tuple[int, int]], **settings: Any) -> list[int]:
         """The tokens that take the embeddings of each image of one chat, without its markers.
 
         Args:
             sizes: The upright width and height of each.
             **settings: What a request may have in `mm_processor_kwargs`, such as `max_pixels`.
         """
-        pairs = [(width, height) for width, height in sizes]
+        pairs = [(it.width, it.height) if isinstance(it, Size) else (it[0], it[1]) for it in sizes]
         if not all(0 <= side < 2**32 for pair in pairs for side in pair):
             raise RequestError(f"sizes must be widths and heights in pixels, not {pairs}")
         return self._native.image_tokens(pairs, settings)
