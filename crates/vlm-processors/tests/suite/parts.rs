@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use encoding_core::ndarray::{ArrayD, Axis, Slice, concatenate};
 use proptest::prelude::*;
-use vlm_processors::{Batch, ErrorKind, Part, Plan, Request, Tensor, geometry::Size};
+use serde_json::json;
+use vlm_processors::{Batch, ErrorKind, ImagePart, Part, Plan, Request, Tensor, geometry::Size};
 
 use crate::{
-    ENCODERS, MODELS, any_job, assert_refused, features, fill_id, picture, processor, seeded,
+    ENCODERS, MODELS, any_job, assert_refused, edited, features, fill_id, picture, processor,
+    seeded,
 };
 
 /// A tensor of any type as the bits of its values.
@@ -122,7 +124,7 @@ proptest! {
     fn the_range_is_all_that_replaces_the_placeholder(
         model in prop::sample::select(&MODELS[..]),
         size in (20..120u32, 20..120u32),
-        [before, after] in prop::array::uniform2(prop::sample::select(&["", "\n", "\n\n", " ", "a", " <", "Here"][..])),
+        [before, after] in prop::array::uniform2(prop::sample::select(&["", "\n", "\n\n", " ", "a", " <", "."][..])),
     ) {
         let processor = processor(model, |_| ());
         let prompt = format!("Q{before}{}{after}Z", processor.image_token());
@@ -139,6 +141,34 @@ proptest! {
         let is_tail = |ids| [format!("{after}Z"), format!(" {after}Z")].iter().any(|it| it.ends_with(&spelt(ids)));
         prop_assert!(is_head(&ids[..start]) && !is_head(&ids[..=start]), "{:?}", spelt(&ids[..=start]));
         prop_assert!(is_tail(&ids[end..]) && !is_tail(&ids[end - 1..]), "{:?}", spelt(&ids[end - 1..]));
+    }
+}
+
+/// In this vocabulary `.\n\n` and ` picture` are one token each, and their parts are several.
+#[test]
+fn a_token_in_which_a_marker_has_merged_is_in_the_range() {
+    let wordy = json!({"processor_config.json": {"image_end_token": " pictu"}});
+    let cases = [
+        (processor("gemma-3", |_| ()), ".", "", [".ĊĊ", "Ċ"]),
+        (
+            edited("pixtral", wordy).unwrap(),
+            "",
+            "re",
+            ["[IMG]", "Ġpicture"],
+        ),
+    ];
+    for (processor, before, after, ends) in cases {
+        let text = format!("Q{before}{}{after}Z", processor.image_token());
+        let images = [vec![ImagePart::new(Size::square(30)); 2]];
+        let plan = processor
+            .plan_prompts(&[&text.repeat(2)], &images, true)
+            .unwrap();
+        for image in plan.images() {
+            let own = &plan.rows()[0].ids()[image.offset()..][..image.length()];
+            let token = |id| processor.tokenizer().id_to_token(id).unwrap();
+            assert_eq!([own[0], own[own.len() - 1]].map(token), ends);
+            assert!((image.length() as u64) < image.tokens());
+        }
     }
 }
 
