@@ -92,6 +92,8 @@ def test_a_stream_adds_up_to_decode(name):
     assert tokenizer.decode(ids[:2]) + rest == tokenizer.decode(ids)
     with pytest.raises(modelfeed.RequestError, match="negative"):
         stream.step(-100)
+    with pytest.raises(modelfeed.RequestError, match="one row"):
+        tokenizer.decode_stream([ids])
 
 
 def test_a_models_facts_need_no_vocabulary(tmp_path):

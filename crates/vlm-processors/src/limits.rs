@@ -22,7 +22,7 @@ pub struct Limits {
     /// The frames that are taken of each video: 8,192.
     pub max_video_frames: u64,
     /// Bytes of all image and video files of a request together, whether they are downloaded, on
-    /// disk or in the request. By default 512 MiB, or the limit on one of its files if that is more.
+    /// disk or in the request. By default 4 GiB, of which 256 MiB may be downloaded.
     pub max_media_bytes: Option<u64>,
     /// Bytes of text in a request, tools included: 16 MiB.
     pub max_text_bytes: u64,
@@ -49,6 +49,10 @@ impl Default for Limits {
 }
 
 impl Limits {
+    pub(crate) const USUAL_MEDIA_BYTES: u64 = 4 << 30;
+    /// Downloads are held in memory, at a size that whoever sends the request chooses.
+    pub(crate) const USUAL_DOWNLOAD_BYTES: u64 = 256 << 20;
+
     /// The names that [`Self::set`] takes, which are those that refusals mention.
     pub const NAMES: &[&str] = &[
         "max_image_pixels",
@@ -122,13 +126,6 @@ impl Limits {
             text_bytes as u64,
             self.max_text_bytes,
         )
-    }
-
-    /// `max_media_bytes` for a request.
-    pub(crate) fn media_bytes(&self, has_video: bool) -> u64 {
-        let of_video = u64::from(has_video) * self.video.max_video_bytes;
-        let of_one_file = self.image.max_image_bytes.max(of_video);
-        self.max_media_bytes.unwrap_or(of_one_file.max(512 << 20))
     }
 
     pub(crate) fn check_frames(&self, count: usize) -> Result<(), VideoError> {

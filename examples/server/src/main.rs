@@ -84,6 +84,8 @@ impl FrontEnd {
         let info = ModelInfo::from_path(folder)?;
         let mut options = Options::default();
         options.positions = true;
+        // Each request that is under way may hold this much.
+        options.limits.max_media_bytes = Some(64 << 20);
         // The answer needs room for one token at least.
         options.max_tokens = info.context_length().map(|length| length - 1);
         let processor = Processor::from_path(folder)?.with_options(options)?;

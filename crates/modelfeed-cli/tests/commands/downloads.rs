@@ -204,6 +204,32 @@ fn urls_and_redirects_are_read_as_a_browser_reads_them() {
 }
 
 #[test]
+fn credentials_are_decoded_and_do_not_follow_a_redirect_to_another_server() {
+    let (picture, (sender, sent)) = (picture(), mpsc::channel());
+    let answer = move |head: &str, answer| {
+        let lines = head.lines().filter(|it| it.starts_with("authorization"));
+        sender.send(String::from_iter(lines)).unwrap();
+        answer
+    };
+    let own = answer.clone();
+    let second = serve(move |_, head| own(head, ("200 OK".into(), picture.clone())));
+    let first = serve(move |_, head| {
+        answer(
+            head,
+            (format!("302 Found\r\nLocation: {second}/a.png"), vec![]),
+        )
+    });
+    let url = first.replace("//", "//me%40x:a=b c@") + "/a.png";
+    encode(&processor(loopback(NEVER), &[]), [url]).unwrap();
+    // `me@x:a=b c`, in a head that the server has made lower case.
+    let expected = [
+        "authorization: Basic bWVAeDphPWIgYw==".to_lowercase(),
+        String::new(),
+    ];
+    assert_eq!(Vec::from_iter(sent.try_iter()), expected);
+}
+
+#[test]
 fn one_failure_ends_the_other_downloads() {
     let (silent, requests, hang_ups) = stalled("");
     let requests = Mutex::new(requests);

@@ -287,7 +287,10 @@ class Tokenizer:
         The pieces, with that of `finish()`, add up to `decode`. An id beyond the vocabulary gives
         no text.
         """
-        return self._native.decode_stream(_checked(_plain(prompt)), skip_special_tokens)
+        ids = _plain(prompt)
+        if ids and isinstance(ids[0], list):
+            raise RequestError("prompt must be one row of ids, not a batch")
+        return self._native.decode_stream(_checked(ids), skip_special_tokens)
 
     def token_to_id(self, token: str) -> int | None:
         """The id of a token, spelt as the vocabulary spells it."""

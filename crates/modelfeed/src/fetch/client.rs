@@ -6,9 +6,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+use base64::{Engine, prelude::BASE64_STANDARD};
+use percent_encoding::percent_decode_str;
 use ureq::{
     Agent, Body,
-    http::header::LOCATION,
+    http::header::{AUTHORIZATION, LOCATION},
     tls::{RootCerts, TlsConfig},
     unversioned::transport::DefaultConnector,
 };
@@ -76,7 +78,8 @@ impl Client {
             }
             let more = length.saturating_sub(counted);
             counted += more;
-            self.allowance.take(more)
+            self.allowance.add_download(more);
+            self.allowance.proceed()
         };
         let announced = body.content_length().unwrap_or(0);
         count(announced)?;
@@ -98,8 +101,12 @@ impl Client {
         let mut url = Url::parse(url).map_err(invalid)?;
         for _ in 0..=MAX_REDIRECTS {
             let left = (self.deadline).map(|it| it.saturating_duration_since(Instant::now()));
-            let request = self.agent.get(url.as_str()).config().timeout_global(left);
-            let response = request.build().call().map_err(failure)?;
+            let mut request = self.agent.get(url.as_str());
+            if let Some(credentials) = credentials(&url) {
+                request = request.header(AUTHORIZATION, credentials);
+            }
+            let request = request.config().timeout_global(left).build();
+            let response = request.call().map_err(failure)?;
             let (status, location) = (response.status(), response.headers().get(LOCATION));
             if status.is_success() {
                 return Ok(response.into_body());
@@ -118,6 +125,13 @@ impl Client {
             "it has more than {MAX_REDIRECTS} redirects"
         )))
     }
+}
+
+/// ureq would send those of a URL still percent-encoded.
+fn credentials(url: &Url) -> Option<String> {
+    let both = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+    let decoded = Vec::from_iter(percent_decode_str(&both));
+    (both != ":").then(|| format!("Basic {}", BASE64_STANDARD.encode(decoded)))
 }
 
 /// Gives a failure the kind by which a media source tells the network's from the URL's.

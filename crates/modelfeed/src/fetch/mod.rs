@@ -90,7 +90,7 @@ impl Fetch {
         drop(sender);
         let mut found = Vec::new();
         while found.len() < urls.len() {
-            allowance.take(0).map_err(|cause| (0, cause))?;
+            allowance.proceed().map_err(|cause| (0, cause))?;
             match results.recv_timeout(BETWEEN_LOOKS) {
                 Ok((at, bytes)) => found.push((at, bytes.map_err(|cause| (at, cause))?)),
                 Err(mpsc::RecvTimeoutError::Timeout) => {}

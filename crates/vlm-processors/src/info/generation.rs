@@ -40,7 +40,10 @@ pub(super) fn context_length(model: &Section) -> Result<Option<usize>> {
     let mut keys = (PLACES.iter()).flat_map(|at| LENGTHS.map(|name| format!("{at}{name}")));
     match keys.find(|key| model.get(key).is_some()) {
         Some(key) => (model.value(&key, None, "a positive whole number", length)).map(Some),
-        None => Ok(model.text("text_config.model_type")?.and_then(usual_length)),
+        None => Ok(match model.text("text_config.model_type")? {
+            Some(own) => usual_length(own),
+            None => (model.text("model_type")?).and_then(|it| usual_length(&format!("{it}_text"))),
+        }),
     }
 }
 

@@ -95,7 +95,7 @@ impl ModelInfo {
         changed().map_err(requested::in_request)
     }
 
-    /// The ids at which transformers stops generating: the `eos_token_id` of
+    /// The ids at which generation stops: the `eos_token_id` of
     /// `generation_config.json`, else that of `config.json`. It is empty if neither has one.
     pub fn stop_ids(&self) -> &[u32] {
         &self.stop_ids
@@ -125,9 +125,12 @@ impl ModelInfo {
                 profile: self.spec.profile,
             };
             let tokens = || -> Result<u64, ImageError> {
-                Limits::default().check_pixels(size)?;
+                let limits = Limits::default();
+                limits.check_pixels(size)?;
                 geometry::sides(size)?;
-                Ok(vision.family.recipe(&subject)?.fills().sum())
+                let recipe = vision.family.recipe(&subject)?;
+                recipe.check_sizes(size, subject.profile, limits.max_image_pixels)?;
+                Ok(recipe.fills().sum())
             };
             tokens().map_err(|cause| Error::Image { name, cause })
         };

@@ -10,7 +10,7 @@ use super::{
     sampling::{self, Choice},
 };
 use crate::{
-    Notice, PixelType, Processor,
+    Cancel, Notice, PixelType, Processor,
     error::{ImageError, Result},
     family::{Kind, Subject},
     geometry,
@@ -34,6 +34,8 @@ pub(crate) struct Item {
     /// Where it is, once it is in a row.
     pub placement: Placement,
     pub pixel_type: PixelType,
+    /// Its plan's, for the hashing of its key.
+    pub cancel: Cancel,
     /// The bytes of its pixels.
     pub bytes: u64,
 }
@@ -176,10 +178,8 @@ impl Item {
         mut recipe: Recipe,
     ) -> Result<Self> {
         let limit = processor.options().limits.image.max_image_pixels;
-        let sizes = recipe.sizes(subject.size, subject.profile);
-        if let Some(&size) = sizes.iter().find(|size| size.area() > limit) {
-            return Err(source.refuse(ImageError::TooLargeOnTheWay { size, limit }));
-        }
+        (recipe.check_sizes(subject.size, subject.profile, limit))
+            .map_err(|it| source.refuse(it))?;
         if let Some(take) = &recipe.take {
             recipe.tokens = (modality.motion().timeline).tokens(take, recipe.fills().sum());
         }
@@ -209,6 +209,7 @@ impl Item {
             tokens: 0,
             placement: Placement::default(),
             pixel_type,
+            cancel: processor.cancel.clone(),
         };
         item.tokens = item.repeats().saturating_add(item.ids.len() as u64);
         Ok(item)

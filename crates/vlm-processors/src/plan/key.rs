@@ -44,9 +44,10 @@ impl fmt::Debug for Key {
 impl Item {
     /// `None` for a bare size.
     pub(crate) fn key(&self) -> Result<Option<Key>> {
+        self.cancel.check()?;
         let content = match &self.source {
             Opened::Image(picture) => picture.digest().map_err(|it| picture.refuse(it))?,
-            Opened::Video(clip) => clip.digest(self.take()).map_err(|it| clip.refuse(it))?,
+            Opened::Video(clip) => clip.digest(self.take(), &self.cancel)?,
         };
         let Some(content) = content else {
             return Ok(None);

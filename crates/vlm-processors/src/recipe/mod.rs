@@ -11,7 +11,10 @@ pub(crate) use self::{
     shot::{Shot, cells, one_tile, tiles, values},
     take::{Footage, Take},
 };
-use crate::geometry::{Frame, Rect};
+use crate::{
+    error::ImageError,
+    geometry::{Frame, Rect},
+};
 
 /// A change to the whole picture before its views are taken, rounded to 8 bits like any other.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -134,8 +137,14 @@ impl Recipe {
         (each.fold(0, u64::saturating_add)).saturating_mul(self.repeats() as u64)
     }
 
-    /// Every size that a picture of `source` has on the way, also between the passes of a resize.
-    pub fn sizes(&self, source: Size, profile: Profile) -> Vec<Size> {
+    /// Refuses a picture of `source` that has more than `limit` pixels anywhere on the way, also
+    /// between the passes of a resize.
+    pub fn check_sizes(
+        &self,
+        source: Size,
+        profile: Profile,
+        limit: u64,
+    ) -> Result<(), ImageError> {
         let resize = |from, to| [to, profile.between_passes(from, to)];
         let (mut size, mut sizes) = (source, Vec::new());
         for step in &self.steps {
@@ -146,7 +155,10 @@ impl Recipe {
         for Shot { view, crop, .. } in &self.shots {
             sizes.extend(resize(crop.map_or(size, |crop| crop.size), view.resized));
         }
-        sizes
+        match sizes.into_iter().find(|size| size.area() > limit) {
+            Some(size) => Err(ImageError::TooLargeOnTheWay { size, limit }),
+            None => Ok(()),
+        }
     }
 
     /// Where a picture of `source` ends up in the main shot.

@@ -4,16 +4,16 @@ use std::{num::NonZeroUsize, sync::Arc};
 
 use blake3::{Hash, Hasher};
 use pixel_ops::{Image, Size};
-use video_frames::{Source, Video};
+use video_frames::Video;
 
 use super::{
     Contents, Picture, VideoMetadata, VideoPart, VideoSource,
-    digest::{Digest, tagged},
+    found::{Found, tagged},
     gather::Gathered,
     shortened,
 };
 use crate::{
-    ImagePart, ImageSource, Options, PixelRange, Processor, Sampling,
+    Cancel, ImagePart, ImageSource, Options, PixelRange, Processor, Sampling,
     error::{Error, ImageError, Result, VideoError},
     recipe::{Footage, Take},
 };
@@ -39,12 +39,12 @@ pub(crate) struct Clip {
 
 #[derive(Debug)]
 enum Frames {
-    File(Box<Video>, Source, Digest),
+    File(Box<Video>, Found),
     Listed(Vec<Picture>),
 }
 
 impl Clip {
-    pub fn open(
+    pub(super) fn open(
         part: &VideoPart,
         number: usize,
         gathered: &Gathered,
@@ -87,7 +87,7 @@ impl Clip {
         mut use_frame: impl FnMut(&Contents) -> Result<(), ImageError>,
     ) -> Result<()> {
         let mut each = || match &self.frames {
-            Frames::File(video, ..) => {
+            Frames::File(video, file) => {
                 let frames = video.frames(take.places.iter().copied())?;
                 let mut repeats = take.places.chunk_by(|a, b| a == b);
                 for frame in frames.with_threads(threads) {
@@ -97,7 +97,10 @@ impl Clip {
                         use_frame(&contents)?;
                     }
                 }
-                Ok(())
+                match file.is_rewritten().map_err(ImageError::from)? {
+                    true => Err(ImageError::Rewritten.into()),
+                    false => Ok(()),
+                }
             }
             Frames::Listed(pictures) => take.places.iter().try_for_each(|&place| {
                 let picture = &pictures[place];
@@ -109,15 +112,13 @@ impl Clip {
     }
 
     /// A hash of all that decides the pixels of `take`, or `None` if a frame is a bare size.
-    pub fn digest(&self, take: &Take) -> Result<Option<Hash>, VideoError> {
+    pub fn digest(&self, take: &Take, cancel: &Cancel) -> Result<Option<Hash>> {
         let mut hasher = Hasher::new();
         match &self.frames {
-            Frames::File(_, source, digest) => {
-                let file = match source {
-                    Source::File(path) => digest.of_file(path).map_err(ImageError::from)?,
-                    Source::Bytes(bytes) => digest.of_bytes(bytes),
-                    _ => unreachable!("only these two are made here"),
-                };
+            Frames::File(_, file) => {
+                let file = file
+                    .hash()
+                    .map_err(|it| self.refuse(ImageError::from(it)))?;
                 hasher.update(file.as_bytes());
                 for &place in &take.places {
                     hasher.update(&(place as u64).to_le_bytes());
@@ -126,8 +127,9 @@ impl Clip {
             }
             Frames::Listed(pictures) => {
                 for picture in take.places.iter().map(|&place| &pictures[place]) {
-                    let frame = picture.digest();
-                    match frame.map_err(|cause| in_frame(picture.name.clone(), cause))? {
+                    cancel.check()?;
+                    let refuse = |cause| self.refuse(in_frame(picture.name.clone(), cause));
+                    match picture.digest().map_err(refuse)? {
                         Some(frame) => hasher.update(frame.as_bytes()),
                         None => return Ok(None),
                     };
@@ -153,13 +155,12 @@ impl Frames {
     ) -> Result<Self, VideoError> {
         let options = processor.options();
         let file = match source {
-            VideoSource::Named(name) => match gathered.get(name.as_str()) {
-                Some(ImageSource::File(path)) => Source::File(path.clone()),
-                Some(ImageSource::Encoded(bytes)) => Source::Bytes(bytes.clone()),
-                _ => return Err(ImageError::NoMediaSource.into()),
-            },
-            VideoSource::File(path) => Source::File(path.clone()),
-            VideoSource::Encoded(bytes) => Source::Bytes(bytes.clone()),
+            VideoSource::Named(name) => {
+                let file = gathered.get(name.as_str());
+                file.ok_or(ImageError::NoMediaSource)?.clone()
+            }
+            VideoSource::File(path) => Found::on_disk(path),
+            VideoSource::Encoded(bytes) => Found::given(bytes),
             VideoSource::Frames(frames) => return Self::listed(frames, gathered, options),
             VideoSource::Absent => return Err(VideoError::NoFrames),
         };
@@ -167,8 +168,10 @@ impl Frames {
         (reading.ffmpeg, reading.ffprobe) = (options.ffmpeg.clone(), options.ffprobe.clone());
         reading.limits = options.limits.video;
         reading.watch = Some(Arc::new(processor.cancel.clone()));
-        let video = Video::open(file.clone(), &reading)?;
-        Ok(Self::File(video.into(), file, Digest::default()))
+        Ok(Self::File(
+            Video::open(file.as_video(), &reading)?.into(),
+            file,
+        ))
     }
 
     fn listed(

@@ -6,15 +6,14 @@ use std::{
     path::Path,
 };
 
-use super::{Allowance, Media, clip, is_web_url, shortened};
+use super::{Allowance, Media, clip, found::Found, is_web_url, shortened};
 use crate::{
     ImageSource, Limits, Part, Processor, Request, VideoSource,
     error::{Error, ImageError, Result},
-    family::Kind,
 };
 
-/// The file or the bytes that each name stands for.
-pub(super) type Gathered<'a> = HashMap<&'a str, ImageSource>;
+/// The file that each name stands for.
+pub(super) type Gathered<'a> = HashMap<&'a str, Found>;
 
 /// A file of a request.
 #[derive(Clone, Copy)]
@@ -60,8 +59,7 @@ pub(super) fn gather<'a>(
     parts: &[(&'a Part, usize)],
 ) -> Result<Gathered<'a>> {
     let limits = &processor.options().limits;
-    let has_video = parts.iter().any(|it| it.0.kind() == Some(Kind::Video));
-    let allowance = Allowance::new(limits.media_bytes(has_video), &processor.cancel);
+    let allowance = Allowance::new(limits, &processor.cancel);
     let (mut gathered, mut seen) = (Gathered::new(), HashSet::new());
     let (mut wanted, mut roles) = (Vec::new(), Vec::new());
     let usable = parts.iter().filter(|it| !has_too_many_frames(it.0, limits));
@@ -73,7 +71,7 @@ pub(super) fn gather<'a>(
             File::Named(name) if !seen.insert(name) => continue,
             File::Named(name) => match processor.downloads.0.get(name) {
                 Some(bytes) => {
-                    gathered.insert(name, ImageSource::Encoded(bytes.clone()));
+                    gathered.insert(name, Found::given(bytes));
                     bytes.len() as u64
                 }
                 None => {
@@ -83,8 +81,7 @@ pub(super) fn gather<'a>(
                 }
             },
         };
-        // `check` tells what went wrong.
-        let _ = allowance.take_file(bytes, most);
+        allowance.add_file(bytes, most);
     }
     allowance.check()?;
 
@@ -94,12 +91,8 @@ pub(super) fn gather<'a>(
     let found = source.resolve_all(&wanted, &allowance);
     allowance.check()?;
     let found = found.map_err(|(at, cause)| roles[at].refuse(wanted[at].0, cause, limits))?;
-    for ((name, _), media) in wanted.into_iter().zip(found) {
-        let source = match media {
-            Media::File(path) => path.into(),
-            Media::Bytes(bytes) => bytes.into(),
-        };
-        gathered.insert(name, source);
+    for (((name, _), role), media) in wanted.into_iter().zip(roles).zip(found) {
+        gathered.insert(name, Found::new(media, role == Role::Video));
     }
     Ok(gathered)
 }

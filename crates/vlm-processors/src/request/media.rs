@@ -33,11 +33,11 @@ pub trait MediaSource: Debug + Send + Sync {
     ) -> Result<Vec<Media>, (usize, io::Error)> {
         let resolve = |&(name, max_bytes): &(&str, u64)| {
             let media = self.resolve(name, max_bytes)?;
-            let bytes = match &media {
-                Media::File(path) => Media::len_of(path),
-                Media::Bytes(bytes) => bytes.len() as u64,
-            };
-            allowance.take_file(bytes, max_bytes).map(|()| media)
+            match &media {
+                Media::File(path) => allowance.add_file(Media::len_of(path), max_bytes),
+                Media::Bytes(bytes) => allowance.add_download(bytes.len() as u64),
+            }
+            allowance.proceed().map(|()| media)
         };
         let each = wanted.iter().map(resolve).enumerate();
         each.map(|(at, it)| it.map_err(|cause| (at, cause)))

@@ -2,9 +2,9 @@
 
 mod allowance;
 mod clip;
-mod digest;
 #[cfg(feature = "image")]
 mod dynamic;
+mod found;
 mod gather;
 mod image;
 mod learning;

@@ -2,9 +2,8 @@
 
 use std::{
     borrow::Cow,
-    fs::{self, File},
     io::{self, BufReader, Read},
-    path::Path,
+    sync::{Arc, OnceLock},
 };
 
 use blake3::Hash;
@@ -12,7 +11,7 @@ use pixel_ops::{Alpha, Image, Size, Source};
 use video_frames::Watch;
 
 use super::{
-    digest::{Digest, tagged},
+    found::{Found, open_regular, tagged},
     gather::Gathered,
 };
 use crate::{
@@ -26,13 +25,19 @@ pub(crate) struct Picture {
     pub name: String,
     pub size: Size,
     pub pixels: PixelRange,
-    source: ImageSource,
+    origin: Origin,
     alpha: Alpha,
-    digest: Digest,
+}
+
+#[derive(Clone, Debug)]
+enum Origin {
+    File(Found),
+    /// Pixels with their hash, once that is taken; or a bare size.
+    Memory(ImageSource, Arc<OnceLock<Hash>>),
 }
 
 impl Picture {
-    pub fn open(
+    pub(super) fn open(
         part: &ImagePart,
         index: usize,
         gathered: &Gathered,
@@ -49,58 +54,56 @@ impl Picture {
         gathered: &Gathered,
         options: &Options,
     ) -> Result<Self, ImageError> {
-        let (source, size) = locate(&part.source, gathered, &options.limits.image)?;
+        let (origin, size) = locate(&part.source, gathered, &options.limits.image)?;
         Ok(Self {
             name,
             size,
             pixels: part.pixels,
-            source,
+            origin,
             alpha: options.alpha,
-            digest: Digest::default(),
         })
     }
 
     pub(super) fn is_in_memory(&self) -> bool {
-        self.source.is_in_memory()
+        matches!(self.origin, Origin::Memory(..))
     }
 
     /// A hash of all that decides its pixels, or `None` for a bare size.
     pub fn digest(&self) -> Result<Option<Hash>, ImageError> {
-        let of_file = |hash| tagged(&format!("file, alpha {}", self.alpha), hash);
-        let of_pixels = |image: &Image| tagged("pixels", self.digest.of_bytes(image.as_bytes()));
-        Ok(Some(match &self.source {
-            ImageSource::File(path) => of_file(self.digest.of_file(path)?),
-            ImageSource::Encoded(bytes) => of_file(self.digest.of_bytes(bytes)),
-            ImageSource::Decoded(image) => of_pixels(image),
+        let hash = match &self.origin {
+            Origin::File(file) => {
+                return Ok(Some(tagged(
+                    &format!("file, alpha {}", self.alpha),
+                    file.hash()?,
+                )));
+            }
+            Origin::Memory(ImageSource::Size(_), _) => return Ok(None),
+            Origin::Memory(source, hash) => match hash.get() {
+                Some(known) => known,
+                None => {
+                    let image = self.pixels_of(source)?;
+                    hash.get_or_init(|| blake3::hash(image.as_bytes()))
+                }
+            },
+        };
+        Ok(Some(tagged("pixels", *hash)))
+    }
+
+    fn pixels_of<'a>(&self, source: &'a ImageSource) -> Result<Image<'a>, ImageError> {
+        match source {
+            ImageSource::Decoded(image) => Ok(image.view()),
             #[cfg(feature = "image")]
-            ImageSource::Dynamic(it) => of_pixels(&super::dynamic::pixels(it, self.alpha)?),
-            _ => return Ok(None),
-        }))
+            ImageSource::Dynamic(image) => super::dynamic::pixels(image, self.alpha),
+            _ => Err(ImageError::NoPixels),
+        }
     }
 
     /// Brings a file into memory, and decodes nothing yet.
     pub fn read<'a>(&'a self, processor: &'a Processor) -> Result<Contents<'a>, ImageError> {
-        let limits = &processor.options().limits.image;
-        let data = match &self.source {
-            ImageSource::Decoded(image) => Data::Decoded(image.view()),
-            #[cfg(feature = "image")]
-            ImageSource::Dynamic(it) => Data::Decoded(super::dynamic::pixels(it, self.alpha)?),
-            ImageSource::Encoded(bytes) => Data::Encoded(Cow::Borrowed(bytes), self.alpha),
-            ImageSource::File(path) => {
-                // One byte over the limit is enough for the decoder to refuse a file that grew.
-                let most = limits.max_image_bytes.saturating_add(1);
-                let mut file = open_regular(path)?.take(most);
-                let mut bytes = Vec::new();
-                bytes
-                    .try_reserve(file.get_ref().metadata()?.len().min(most) as usize)
-                    .map_err(io::Error::from)?;
-                file.read_to_end(&mut bytes)?;
-                if self.digest.disagrees_with(&bytes) {
-                    return Err(ImageError::Rewritten);
-                }
-                Data::Encoded(bytes.into(), self.alpha)
-            }
-            _ => return Err(ImageError::NoPixels),
+        let max_bytes = processor.options().limits.image.max_image_bytes;
+        let data = match &self.origin {
+            Origin::File(file) => Data::Encoded(whole(file, max_bytes)?, self.alpha),
+            Origin::Memory(source, _) => Data::Decoded(self.pixels_of(source)?),
         };
         Ok(Contents {
             data,
@@ -155,16 +158,21 @@ fn locate(
     source: &ImageSource,
     gathered: &Gathered,
     limits: &pixel_ops::Limits,
-) -> Result<(ImageSource, Size), ImageError> {
+) -> Result<(Origin, Size), ImageError> {
+    let in_file = |file: Found| {
+        let header = match file.bytes() {
+            Ok(bytes) => pixel_ops::probe(bytes, limits)?,
+            Err(path) => pixel_ops::probe_reader(BufReader::new(open_regular(path)?), limits)?,
+        };
+        Ok((Origin::File(file), header.size))
+    };
     let size = match source {
         ImageSource::Named(name) => {
-            let found = gathered.get(name.as_str());
-            return locate(found.ok_or(ImageError::NoMediaSource)?, gathered, limits);
+            let file = gathered.get(name.as_str());
+            return in_file(file.ok_or(ImageError::NoMediaSource)?.clone());
         }
-        ImageSource::File(path) => {
-            pixel_ops::probe_reader(BufReader::new(open_regular(path)?), limits)?.size
-        }
-        ImageSource::Encoded(bytes) => pixel_ops::probe(bytes, limits)?.size,
+        ImageSource::File(path) => return in_file(Found::on_disk(path)),
+        ImageSource::Encoded(bytes) => return in_file(Found::given(bytes)),
         ImageSource::Decoded(image) => image.size(),
         #[cfg(feature = "image")]
         ImageSource::Dynamic(image) => super::dynamic::size(image)?,
@@ -172,14 +180,23 @@ fn locate(
         ImageSource::Absent => return Err(ImageError::NoPixels),
     };
     limits.check_pixels(size)?;
-    Ok((source.clone(), size))
+    Ok((Origin::Memory(source.clone(), Arc::default()), size))
 }
 
-/// Opening a pipe or a device could wait for ever, and neither can be read twice.
-pub(super) fn open_regular(path: &Path) -> io::Result<File> {
-    if fs::metadata(path)?.is_file() {
-        File::open(path)
-    } else {
-        Err(io::Error::other("not a regular file"))
+fn whole(found: &Found, max_bytes: u64) -> Result<Cow<'_, [u8]>, ImageError> {
+    let path = match found.bytes() {
+        Ok(bytes) => return Ok(bytes.into()),
+        Err(path) => path,
+    };
+    // One byte over the limit is enough for the decoder to refuse a file that grew.
+    let most = max_bytes.saturating_add(1);
+    let (mut file, mut bytes) = (open_regular(path)?.take(most), Vec::new());
+    bytes
+        .try_reserve(file.get_ref().metadata()?.len().min(most) as usize)
+        .map_err(io::Error::from)?;
+    file.read_to_end(&mut bytes)?;
+    match found.is_hashed_unlike(&bytes) {
+        true => Err(ImageError::Rewritten),
+        false => Ok(bytes.into()),
     }
 }

@@ -30,8 +30,10 @@ fn stop_ids_and_context_lengths_are_those_of_transformers() {
     for line in lines.lines() {
         let row: Value = serde_json::from_str(line).unwrap();
         let mut files = BTreeMap::new();
-        if row["config"]["model_type"] == "llava" {
-            files = configs("llava-1.5", json!({}));
+        match row["config"]["model_type"].as_str().unwrap() {
+            "llava" => files = configs("llava-1.5", json!({})),
+            "paddleocr_vl" => files = configs("paddleocr-vl", json!({})),
+            _ => {}
         }
         for name in ["config", "generation_config"] {
             let text = row[name].is_object().then(|| row[name].to_string());
@@ -111,6 +113,14 @@ fn what_cannot_be_told_is_refused() {
     assert_refused(empty, ErrorKind::Media, &["image [1]"]);
     let huge = marked.image_tokens(&[Size::square(u32::MAX)]);
     assert_refused(huge, ErrorKind::Limit("max_image_pixels"), &["image [0]"]);
+    let enlarged = json!({"min_pixels": 1u64 << 40});
+    let enlarged = marked.with_settings(enlarged.as_object().unwrap()).unwrap();
+    let enlarged = enlarged.image_tokens(&[Size::square(9000)]);
+    assert_refused(
+        enlarged,
+        ErrorKind::Limit("max_image_pixels"),
+        &["pass through"],
+    );
     for folder in ["text/qwen", "models/clip"] {
         let info = ModelInfo::from_path(fixture(folder)).unwrap();
         let tokens = info.image_tokens(&[Size::square(9)]);

@@ -240,3 +240,35 @@ fn threads_share_a_cache_that_is_too_small_for_them() {
     assert_eq!(stats.hits + stats.misses, 320);
     assert!(stats.hits > 0 && stats.bytes <= max_bytes);
 }
+
+#[cfg(feature = "ffmpeg-tests")]
+#[test]
+fn video_files_have_keys_of_their_bytes_and_frames() {
+    let scratch = tempfile::tempdir().unwrap();
+    let path = scratch.path().join("a.mp4");
+    let mut bytes = fs::read(fixture("../../../video-frames/tests/clips/plain.mp4")).unwrap();
+    // An MP4 may end with a box that means nothing.
+    bytes.extend(b"\0\0\0\x09free0");
+    fs::write(&path, &bytes).unwrap();
+    let taking = |count| processor("qwen3.5", |it| it.sampling.num_frames = Some(count));
+    let (video, usual) = (Part::video(path.as_path()), taking(4));
+    let expected = key(&usual, video.clone());
+    assert_eq!(key(&usual, Part::video(bytes.clone())), expected);
+    assert_ne!(key(&taking(3), video.clone()), expected);
+
+    let (cached, chat) = (usual.with_cache(1 << 24), [Request::user([video])]);
+    for _ in 0..2 {
+        assert!(cached.encode(&chat).unwrap() == usual.encode(&chat).unwrap());
+    }
+    assert_eq!(cached.cache_stats().unwrap().hits, 1);
+
+    // Neither its length nor its date shows this change.
+    let plan = usual.plan(&chat).unwrap();
+    plan.videos().next().unwrap().key().unwrap();
+    let date = path.metadata().unwrap().modified().unwrap();
+    *bytes.last_mut().unwrap() = b'1';
+    fs::write(&path, &bytes).unwrap();
+    let file = fs::File::options().write(true).open(&path).unwrap();
+    file.set_modified(date).unwrap();
+    assert_refused(plan.encode(), ErrorKind::Media, &["since its key"]);
+}

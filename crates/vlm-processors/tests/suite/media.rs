@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::json;
 use vlm_processors::{
-    Batch, Error, ErrorKind, ImageSource, LocalMedia, Media, Part, Processor, Request, VideoSource,
-    geometry::Size,
+    Batch, Error, ErrorKind, ImageSource, LocalMedia, Media, MediaSource, Part, Processor, Request,
+    VideoSource, geometry::Size,
 };
 
 use crate::{assert_refused, fixture, picture, processor, request};
@@ -131,26 +131,30 @@ fn one_limit_covers_files_bytes_and_downloads() {
 }
 
 #[test]
-fn by_default_the_sum_is_bounded_and_one_file_is_not_held_below_its_own_limit() {
+fn by_default_files_on_disk_have_more_room_than_downloads() {
+    #[derive(Debug)]
+    struct Zeros;
+    impl MediaSource for Zeros {
+        fn resolve(&self, _: &str, _: u64) -> std::io::Result<Media> {
+            Ok(Media::Bytes(vec![0; 100 << 20]))
+        }
+    }
     let scratch = tempfile::tempdir().unwrap();
-    let padded = |name: &str, len| {
-        let path = scratch.path().join(name);
-        fs::copy(fixture("pictures/wide.png"), &path).unwrap();
-        let file = fs::File::options().write(true).open(&path).unwrap();
-        file.set_len(len).unwrap();
-        Part::image(path)
-    };
-    let (usual, large) = (processor("qwen2-vl", |_| ()), padded("a.png", 600 << 20));
-    let three = Request::user(vec![padded("b.png", 200 << 20); 3]);
+    let path = scratch.path().join("a.png");
+    fs::copy(fixture("pictures/wide.png"), &path).unwrap();
+    let file = fs::File::options().write(true).open(&path).unwrap();
+    file.set_len(200 << 20).unwrap();
+    let usual = processor("qwen2-vl", |_| ()).with_media(Zeros);
+    let on_disk = |count| usual.plan(&[Request::user(vec![Part::image(path.as_path()); count])]);
+    let kind = ErrorKind::Limit("max_media_bytes");
+    on_disk(20).unwrap();
+    assert_refused(on_disk(21), kind, &["4294967296"]);
+    let names = ["a", "b", "c"].map(|name| Part::image(ImageSource::Named(name.into())));
     assert_refused(
-        usual.plan(&[three]),
-        ErrorKind::Limit("max_media_bytes"),
-        &[],
+        usual.plan(&[Request::user(names)]),
+        kind,
+        &["downloads", "268435456"],
     );
-    let one = [Request::user([large])];
-    assert_refused(usual.plan(&one), ErrorKind::Limit("max_image_bytes"), &[]);
-    let raised = processor("qwen2-vl", |it| it.limits.image.max_image_bytes = 1 << 30);
-    raised.plan(&one).unwrap();
 }
 
 #[test]

@@ -32,6 +32,7 @@ fn every_call_stops_with_its_cause() {
         plan.encode().map(drop),
         plan.encode_tokens().map(drop),
         plan.encode_image(plan.images().next().unwrap()).map(drop),
+        plan.images().next().unwrap().key().map(drop),
         plan.check_images(),
         plan.preview().map(drop),
     ];
