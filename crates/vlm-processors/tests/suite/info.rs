@@ -115,7 +115,7 @@ fn what_cannot_be_told_is_refused() {
     assert_refused(huge, ErrorKind::Limit("max_image_pixels"), &["image [0]"]);
     let enlarged = json!({"min_pixels": 1u64 << 40});
     let enlarged = marked.with_settings(enlarged.as_object().unwrap()).unwrap();
-    let enlarged = enlarged.image_tokens(&[Size::square(9000)]);
+    let enlarged = enlarged.image_tokens(&[Size::square(9)]);
     assert_refused(
         enlarged,
         ErrorKind::Limit("max_image_pixels"),
