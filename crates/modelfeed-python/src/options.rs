@@ -161,6 +161,10 @@ impl<'a, 'py> Keyword<'a, 'py> {
         })
     }
 
+    pub fn byte_count<T: FromPyObjectOwned<'py>>(&self) -> PyResult<T> {
+        (self.value.extract()).map_err(|_| self.must_be("a whole number of bytes, or 0"))
+    }
+
     fn choice<T: FromStr + VariantNames>(&self) -> PyResult<Option<T>> {
         self.parsed(&format!("one of {}", T::VARIANTS.join(", ")))
     }

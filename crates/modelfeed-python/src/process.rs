@@ -13,8 +13,7 @@ pub(crate) fn pool_limit() -> usize {
 #[pyfunction]
 pub(crate) fn set_pool_limit(py: Python, limit: Bound<PyAny>) -> PyResult<()> {
     let (name, value) = ("the pool's limit", limit);
-    let bytes = (value.extract())
-        .map_err(|_| Keyword { name, value }.must_be("a whole number of bytes, or 0"))?;
+    let bytes = Keyword { name, value }.byte_count()?;
     py.detach(|| pool::set_limit(bytes));
     Ok(())
 }

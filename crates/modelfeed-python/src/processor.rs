@@ -74,8 +74,7 @@ impl Processor {
 
     fn with_cache(&self, value: Bound<PyAny>) -> PyResult<Self> {
         let name = "cache_bytes";
-        let bytes = (value.extract())
-            .map_err(|_| Keyword { name, value }.must_be("a whole number of bytes, or 0"))?;
+        let bytes = Keyword { name, value }.byte_count()?;
         Ok(Self(self.0.with_cache(bytes)))
     }
 

@@ -23,12 +23,12 @@ impl Plan {
     ///
     /// With a [cache](Processor::with_cache) they are shared with that, and never copied.
     pub fn encode_image(&self, image: &PlannedImage) -> Result<Arc<Batch>> {
-        self.encode_item(image.item())
+        self.encode_item(&image.0)
     }
 
     /// As [`Self::encode_image`], for one video.
     pub fn encode_video(&self, video: &PlannedVideo) -> Result<Arc<Batch>> {
-        self.encode_item(video.item())
+        self.encode_item(&video.0)
     }
 
     fn encode_item(&self, item: &Item) -> Result<Arc<Batch>> {

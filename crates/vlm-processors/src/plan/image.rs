@@ -5,12 +5,11 @@ use std::ops::Range;
 use pixel_ops::Size;
 
 use super::{Key, item::Item};
-use crate::error::Result;
-use crate::geometry::Frame;
+use crate::{error::Result, geometry::Frame};
 
 /// What will become of one image.
 #[derive(Clone, Debug)]
-pub struct PlannedImage(pub(super) Item);
+pub struct PlannedImage(pub(crate) Item);
 
 impl PlannedImage {
     /// Its path or URL, else its number in the request.
@@ -70,10 +69,6 @@ impl PlannedImage {
     /// The first call reads its file. If that changes afterwards, encoding it is refused.
     pub fn key(&self) -> Result<Option<Key>> {
         self.0.key()
-    }
-
-    pub(crate) fn item(&self) -> &Item {
-        &self.0
     }
 
     /// The bytes that it takes up in `pixel_values`, without padding.

@@ -123,11 +123,9 @@ impl Item {
         subject: Subject,
         take: Option<Arc<Take>>,
     ) -> Result<Self> {
-        let recipe = match subject.size.area() {
-            0 => Err(geometry::Error::Empty { size: subject.size }),
-            _ => modality.vision.family.recipe(&subject),
-        };
-        let recipe = recipe.map_err(|error| source.refuse(error))?;
+        let recipe = geometry::sides(subject.size)
+            .and_then(|_| modality.vision.family.recipe(&subject))
+            .map_err(|error| source.refuse(error))?;
         Self::new(
             processor,
             modality,

@@ -9,7 +9,7 @@ use crate::error::Result;
 
 /// What will become of one video.
 #[derive(Clone, Debug)]
-pub struct PlannedVideo(pub(super) Item);
+pub struct PlannedVideo(pub(crate) Item);
 
 impl PlannedVideo {
     /// Its path or URL, else its number in the request.
@@ -85,10 +85,6 @@ impl PlannedVideo {
     /// The first call reads its file. If that changes afterwards, encoding it is refused.
     pub fn key(&self) -> Result<Option<Key>> {
         self.0.key()
-    }
-
-    pub(crate) fn item(&self) -> &Item {
-        &self.0
     }
 
     /// The bytes that its frames take up in their tensor, without padding.
