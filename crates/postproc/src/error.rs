@@ -111,6 +111,16 @@ pub enum ProcessError {
         /// The pieces that stand for a text with overflow windows.
         uses: usize,
     },
+    /// Each overflow window of a pair's first text is joined with each of its second, and the
+    /// machine does not have the memory for that.
+    #[error("there is not enough memory to join each of {first} windows with each of {second}")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The windows of the first text.
+        first: usize,
+        /// The windows of the second.
+        second: usize,
+    },
 }
 
 impl ProcessError {
@@ -121,6 +131,7 @@ impl ProcessError {
             Self::Truncation { cause, .. } => cause.kind(),
             Self::Template(cause) => cause.kind(),
             Self::SequenceCount { .. } | Self::TooManyWindows { .. } => ErrorKind::Model,
+            Self::OutOfMemory { .. } => ErrorKind::System,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use encoding_core::{Encoding, Offset, Truncation};
 
+use crate::windows::check_memory;
 use crate::{PostProcessor, ProcessError};
 
 /// Truncates a sequence or a pair so that it fits together with its special tokens, then
@@ -42,6 +43,7 @@ pub fn finish<U: Offset>(
         (Some(processor), second) => processor.process(first, second, add_special_tokens),
         (None, None) => Ok(first),
         (None, Some(mut second)) => {
+            check_memory(&first, &second)?;
             first.set_sequence_id(0);
             second.set_sequence_id(1);
             second.set_type_id(1);

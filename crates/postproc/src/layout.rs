@@ -16,6 +16,7 @@ use encoding_core::{Encoding, Offset};
 use crate::settings::Settings;
 use crate::template::{Input, Piece};
 use crate::trim::{Trim, Unit};
+use crate::windows::check_memory;
 use crate::{ProcessError, SpecialToken, Template};
 
 #[derive(Clone, Debug)]
@@ -101,6 +102,7 @@ impl Layout {
         unit: Unit,
     ) -> Result<Encoding<U>, ProcessError> {
         self.check_windows(&inputs)?;
+        check_memory(&inputs[0], &inputs[1])?;
         let mut output = match self.slots.len() {
             1 => None,
             slots => Some(Encoding::with_capacity(

@@ -9,6 +9,7 @@ mod processor;
 mod settings;
 mod template;
 mod trim;
+mod windows;
 
 pub use encoding_core;
 pub use error::{ProcessError, TemplateError};

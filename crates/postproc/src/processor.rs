@@ -65,7 +65,8 @@ impl PostProcessor {
     ///
     /// # Errors
     /// If a pair meets a faulty pair template from JSON, a template follows another that leaves
-    /// more than two pieces, or one repeats a text with overflow windows too often.
+    /// more than two pieces, one repeats a text with overflow windows too often, or the windows of
+    /// a pair cannot fit in memory.
     pub fn process<U: Offset>(
         &self,
         first: Encoding<U>,

@@ -249,3 +249,15 @@ fn windows_cannot_multiply_without_end() {
     assert_eq!(run(1), Err(ProcessError::TooManyWindows { uses: 12 }));
     assert_eq!(run(3).unwrap().len(), 36);
 }
+
+#[test]
+fn a_pair_whose_windows_fit_in_no_memory_is_refused() {
+    // A million windows on each side make a million million, beyond a process's address space.
+    let mut text = letters(&"a".repeat(1 << 20));
+    text.truncate(1, 0, Default::default()).unwrap();
+    for processor in [None, Some(&Bert::default().into())] {
+        let error = finish(processor, text.clone(), Some(text.clone()), None, true).unwrap_err();
+        assert!(matches!(error, ProcessError::OutOfMemory { first, .. } if first == 1 << 20));
+        assert_eq!(error.kind(), ErrorKind::System);
+    }
+}

@@ -45,7 +45,7 @@ impl Tokenizer {
         let plain = |ids: &[u32]| self.bytes(ids, options.skip_special_tokens);
         let bytes = match options.image_pad {
             true => self
-                .0
+                .parts
                 .image_tags
                 .ok_or(Error::NoImageSlots)?
                 .read_slots(ids, plain)?,
@@ -66,7 +66,7 @@ impl Tokenizer {
     /// SentencePiece's vocabularies drop, as in [`Self::decode`].
     pub fn decode_bytes(&self, ids: &[u32]) -> Result<Vec<u8>> {
         self.check_ids(ids)?;
-        match (self.0.engine.joining(), ids) {
+        match (self.parts.engine.joining(), ids) {
             (Joining::Fallback { strip }, _) => {
                 let mut bytes = Vec::new();
                 for &id in ids {
@@ -97,12 +97,12 @@ impl Tokenizer {
 
     /// What the decoder makes of ids that are in the vocabulary.
     pub(crate) fn joined(&self, ids: &[u32]) -> Result<Vec<u8>> {
-        let tokens = ids.iter().map(|&id| (id, self.0.added.get(id)));
-        self.0.engine.decode(&Vec::from_iter(tokens))
+        let tokens = ids.iter().map(|&id| (id, self.parts.added.get(id)));
+        self.parts.engine.decode(&Vec::from_iter(tokens))
     }
 
     pub(crate) fn piece(&self, id: u32) -> Result<Piece> {
-        self.0.engine.piece(id, self.0.added.get(id))
+        self.parts.engine.piece(id, self.parts.added.get(id))
     }
 
     fn bytes(&self, ids: &[u32], skip_special: bool) -> Result<Vec<u8>> {

@@ -83,7 +83,7 @@ impl Tokenizer {
         let ids = self.with_policy(text, options, |counts| {
             self.ids_of(
                 text,
-                &self.0.matcher.split(text, 0..text.len(), counts),
+                &self.parts.matcher.split(text, 0..text.len(), counts),
                 counts,
             )
         })?;
@@ -110,14 +110,14 @@ impl Tokenizer {
         let tokens = self.with_policy(text, options, |counts| {
             self.tokens_of(
                 text,
-                &self.0.matcher.split(text, 0..text.len(), counts),
+                &self.parts.matcher.split(text, 0..text.len(), counts),
                 counts,
             )
         })?;
         if !options.image_pad {
             return Ok(tokens.list.into_iter().collect());
         }
-        let tags = self.0.image_tags.ok_or(Error::NoImageSlots)?;
+        let tags = self.parts.image_tags.ok_or(Error::NoImageSlots)?;
         Ok(tags.fill_slots(self, tokens.list)?.into_iter().collect())
     }
 
@@ -153,7 +153,7 @@ impl Tokenizer {
         for (range, token) in pieces {
             match token {
                 Some(token) => ids.push(token.id),
-                None => self.0.engine.ids(
+                None => self.parts.engine.ids(
                     &Stretch {
                         whole,
                         range: range.clone(),
@@ -179,7 +179,7 @@ impl Tokenizer {
                     tokens.push(token.id, whole[range.clone()].into(), range.clone());
                     tokens.end_word();
                 }
-                None => self.0.engine.tokens(
+                None => self.parts.engine.tokens(
                     &Stretch {
                         whole,
                         range: range.clone(),
@@ -200,9 +200,8 @@ impl Tokenizer {
         item: impl Fn(u32) -> T,
     ) -> Vec<T> {
         if add {
-            let [before, after] = &self.0.frame;
-            inner.splice(0..0, before.iter().copied().map(&item));
-            inner.extend(after.iter().copied().map(&item));
+            inner.splice(0..0, self.frame.before.iter().copied().map(&item));
+            inner.extend(self.frame.after.iter().copied().map(&item));
         }
         inner
     }

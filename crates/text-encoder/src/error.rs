@@ -119,6 +119,9 @@ pub enum Error {
         /// The template's message, with the line.
         reason: String,
     },
+    /// The post-processor's template for a single text has that text more than once.
+    #[error("the post-processor must hold the text exactly once")]
+    RepeatedText,
 }
 
 impl Error {
@@ -128,7 +131,8 @@ impl Error {
             Self::Read { .. }
             | Self::NoVocabulary { .. }
             | Self::Malformed { .. }
-            | Self::Template { .. } => ErrorKind::Model,
+            | Self::Template { .. }
+            | Self::RepeatedText => ErrorKind::Model,
             Self::NotSpecial { .. } | Self::NoImageSlots => ErrorKind::Option,
             Self::TemplateLimit { .. } => ErrorKind::Limit("max_template_steps"),
             Self::Disallowed { .. }

@@ -10,6 +10,7 @@ mod encode;
 mod engine;
 mod error;
 mod folder;
+mod frame;
 mod load;
 mod marks;
 mod mistral;

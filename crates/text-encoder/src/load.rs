@@ -2,8 +2,6 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use encoding_core::{Encoding, Token};
-
 use crate::{
     Folder, Tokenizer,
     added::{AddedToken, Matcher},
@@ -47,26 +45,32 @@ impl Tokenizer {
         config
             .listed
             .extend(special.iter().map(ToString::to_string));
-        let parts = if let Some(json) = json {
+        if let Some(json) = json {
             let file = TokenizerJson::parse(&json, config.fix_mistral_regex)
                 .map_err(|why| folder.malformed(JSON_FILE, why))?;
-            from_json(file, config)?
+            from_json(file, config)
         } else if let Some(ranks) = folder.text(qwen_vl::FILE)? {
             let ranks = Ranks::parse(&ranks);
             from_ranks(
                 ranks.map_err(|why| folder.malformed(qwen_vl::FILE, why))?,
                 config,
-            )?
+            )
         } else {
-            return Err(Error::NoVocabulary {
+            Err(Error::NoVocabulary {
                 folder: folder.path().into(),
-            });
-        };
-        Ok(Self(Arc::new(parts)))
+            })
+        }
+    }
+
+    fn new(parts: Parts) -> Self {
+        Self {
+            parts: parts.into(),
+            frame: Arc::default(),
+        }
     }
 }
 
-fn from_json(file: TokenizerJson, mut config: Config) -> Result<Parts> {
+fn from_json(file: TokenizerJson, mut config: Config) -> Result<Tokenizer> {
     if let Some(padding) = &file.padding {
         config.padding_side.get_or_insert(padding.side());
         config
@@ -77,46 +81,27 @@ fn from_json(file: TokenizerJson, mut config: Config) -> Result<Parts> {
     let added = gather(file.added, &mut config, &file.pipeline);
     let pipeline = file.pipeline.with_added(added.iter())?;
 
-    // One token through the post-processor shows what it puts around any text.
-    let stand_in = Token {
-        id: u32::MAX,
-        text: String::new(),
-        offsets: Default::default(),
-        word: None,
-    };
-    let text: Encoding = [stand_in].into_iter().collect();
-    let frame = postproc::finish(file.post_processor.as_ref(), text, None, None, true)?.into_ids();
-    let mut sides = frame.split(|&id| id == u32::MAX).map(Vec::from);
-    let (Some(before), Some(after), None) = (sides.next(), sides.next(), sides.next()) else {
-        return Err(Error::engine(
-            "the post-processor must hold the text exactly once",
-        ));
-    };
     let truncated_to = file.truncation.map(|truncation| truncation.max_length);
     let saved = Saved {
         max_length: truncated_to.or(file.padding.as_ref().and_then(SavedPadding::length)),
         pad_to_multiple_of: file.padding.and_then(|padding| padding.pad_to_multiple_of),
     };
     let parts = assemble(Box::new(pipeline), added, config)?;
-    Ok(Parts {
-        post_processor: file.post_processor,
-        frame: [before, after],
-        saved,
-        ..parts
-    })
+    Tokenizer::new(Parts { saved, ..parts }).with_post_processor(file.post_processor)
 }
 
-fn from_ranks(ranks: Ranks, mut config: Config) -> Result<Parts> {
+fn from_ranks(ranks: Ranks, mut config: Config) -> Result<Tokenizer> {
     config
         .named
         .entry("pad_token".into())
         .or_insert_with(|| qwen_vl::END_OF_TEXT.into());
     let added = gather(qwen_vl::special_tokens().collect(), &mut config, &ranks);
     let image_tags = ImageTags::find(&added);
-    Ok(Parts {
+    let parts = assemble(Box::new(ranks), added, config)?;
+    Ok(Tokenizer::new(Parts {
         image_tags,
-        ..assemble(Box::new(ranks), added, config)?
-    })
+        ..parts
+    }))
 }
 
 /// The vocabulary's own added tokens, then those of the config.
@@ -139,8 +124,6 @@ fn assemble(engine: Box<dyn Engine>, added: AddedVocabulary, config: Config) -> 
         matcher: Matcher::new(raw.map(|token| (token.content.clone(), token.clone())))?,
         engine,
         added,
-        post_processor: None,
-        frame: Default::default(),
         named: config.named,
         listed: config.listed,
         padding_side: config.padding_side,

@@ -176,7 +176,7 @@ impl Tokenizer {
         };
         let (mut pieces, mut start) = (Vec::new(), 0);
         for &end in prompt.cuts.iter().chain([&prompt.text.len()]) {
-            pieces.extend(self.0.matcher.split(&prompt.text, start..end, &counts));
+            pieces.extend(self.parts.matcher.split(&prompt.text, start..end, &counts));
             start = end;
         }
         let tokens = encode(&pieces, &counts)?;

@@ -43,7 +43,7 @@ impl Shield {
         markers: &[&str],
     ) -> Result<Self> {
         let tokens: Vec<_> = tokenizer
-            .0
+            .parts
             .added
             .iter()
             .filter(|t| guards(&t.content, t.special))

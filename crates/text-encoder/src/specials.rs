@@ -50,7 +50,7 @@ impl Specials {
         };
         let unknown = tokens
             .iter()
-            .find(|token| tokenizer.0.added.id(token).is_none());
+            .find(|token| tokenizer.parts.added.id(token).is_none());
         unknown.map_or(Ok(()), |token| {
             Err(Error::NotSpecial {
                 token: token.clone(),

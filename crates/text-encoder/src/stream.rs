@@ -55,7 +55,7 @@ impl Tokenizer {
         let mut stream = DecodeStream {
             tokenizer: self.clone(),
             skip_special_tokens,
-            state: match self.0.engine.joining() {
+            state: match self.parts.engine.joining() {
                 Joining::Bytes => State::Bytes(Vec::new()),
                 Joining::Fallback { strip } => State::Fallback(Fallback {
                     strip,

@@ -5,13 +5,18 @@ use std::{collections::BTreeMap, sync::Arc};
 use encoding_core::Side;
 use postproc::PostProcessor;
 
-use crate::{added::Matcher, engine::Engine, qwen_vl::ImageTags, vocabulary::AddedVocabulary};
+use crate::{
+    added::Matcher, engine::Engine, frame::Frame, qwen_vl::ImageTags, vocabulary::AddedVocabulary,
+};
 
 /// A model's tokenizer: text to [`Encoding`](encoding_core::Encoding)s or ids, and back.
 ///
 /// Cheap to clone and to share between threads.
 #[derive(Clone, Debug)]
-pub struct Tokenizer(pub(crate) Arc<Parts>);
+pub struct Tokenizer {
+    pub(crate) parts: Arc<Parts>,
+    pub(crate) frame: Arc<Frame>,
+}
 
 #[derive(Debug)]
 pub(crate) struct Parts {
@@ -19,9 +24,6 @@ pub(crate) struct Parts {
     pub added: AddedVocabulary,
     /// Finds the added tokens that are matched before normalisation.
     pub matcher: Matcher,
-    pub post_processor: Option<PostProcessor>,
-    /// The ids that the post-processor puts before and after a single text.
-    pub frame: [Vec<u32>; 2],
     pub named: BTreeMap<String, String>,
     pub listed: Vec<String>,
     pub padding_side: Option<Side>,
@@ -45,7 +47,7 @@ pub struct Saved {
 impl Tokenizer {
     /// The number of tokens, added ones included.
     pub fn vocab_size(&self) -> usize {
-        self.0.engine.vocab_size() + self.0.added.beyond_engine
+        self.parts.engine.vocab_size() + self.parts.added.beyond_engine
     }
 
     /// The id of a token, spelt as the vocabulary spells it.
@@ -53,24 +55,24 @@ impl Tokenizer {
     /// tiktoken's tokens are bytes; they are spelt like those of any byte-level vocabulary, with
     /// `Ġ` for a space. [`Self::decode_bytes`] gives the bytes themselves.
     pub fn token_to_id(&self, token: &str) -> Option<u32> {
-        self.0
+        self.parts
             .added
             .id(token)
-            .or_else(|| self.0.engine.token_to_id(token))
+            .or_else(|| self.parts.engine.token_to_id(token))
     }
 
     /// The token with this id, spelt as the vocabulary spells it.
     pub fn id_to_token(&self, id: u32) -> Option<String> {
-        self.0
+        self.parts
             .added
             .get(id)
             .map(|token| token.content.clone())
-            .or_else(|| self.0.engine.id_to_token(id))
+            .or_else(|| self.parts.engine.id_to_token(id))
     }
 
     /// The special tokens with their ids, in the order of the ids.
     pub fn special_tokens(&self) -> impl Iterator<Item = (&str, u32)> {
-        self.0
+        self.parts
             .added
             .iter()
             .filter(|token| token.special)
@@ -79,25 +81,25 @@ impl Tokenizer {
 
     /// Whether this is the id of a special token.
     pub fn is_special(&self, id: u32) -> bool {
-        self.0.added.get(id).is_some_and(|token| token.special)
+        self.parts.added.get(id).is_some_and(|token| token.special)
     }
 
     /// The token that plays a part, such as `"pad_token"`, `"bos_token"` or `"image_token"`.
     pub fn named_token(&self, name: &str) -> Option<&str> {
-        self.0.named.get(name).map(String::as_str)
+        self.parts.named.get(name).map(String::as_str)
     }
 
     /// Each part that a token plays, with that token.
     #[doc(hidden)]
     pub fn named_tokens(&self) -> impl Iterator<Item = (&str, &str)> {
-        let named = self.0.named.iter();
+        let named = self.parts.named.iter();
         named.map(|(name, token)| (name.as_str(), token.as_str()))
     }
 
     /// transformers' `extra_special_tokens`.
     #[doc(hidden)]
     pub fn listed_tokens(&self) -> &[String] {
-        &self.0.listed
+        &self.parts.listed
     }
 
     /// The id of the token that plays a part.
@@ -107,38 +109,43 @@ impl Tokenizer {
 
     /// The side on which the model expects padding.
     pub fn padding_side(&self) -> Side {
-        self.0.padding_side.unwrap_or(self.0.class_padding_side)
+        self.parts
+            .padding_side
+            .unwrap_or(self.parts.class_padding_side)
     }
 
     /// That side, if the model's files give it.
     #[doc(hidden)]
     pub fn given_padding_side(&self) -> Option<Side> {
-        self.0.padding_side
+        self.parts.padding_side
     }
 
     /// The end at which transformers truncates for this model.
     pub fn truncation_side(&self) -> Side {
-        self.0.truncation_side
+        self.parts.truncation_side
     }
 
     /// The length that transformers truncates or pads to if it is given none. It is never applied.
     pub fn model_max_length(&self) -> Option<usize> {
-        self.0.model_max_length
+        self.parts.model_max_length
     }
 
     /// What adds the special tokens around a text, if anything does.
     pub fn post_processor(&self) -> Option<&PostProcessor> {
-        self.0.post_processor.as_ref()
+        self.frame.post_processor.as_ref()
     }
 
     /// Whether the post-processor adds a token at that end of a single text.
     #[doc(hidden)]
     pub fn adds_tokens_at(&self, side: Side) -> bool {
-        !self.0.frame[usize::from(side == Side::Right)].is_empty()
+        match side {
+            Side::Left => !self.frame.before.is_empty(),
+            Side::Right => !self.frame.after.is_empty(),
+        }
     }
 
     /// The truncation and padding that `tokenizer.json` was saved with.
     pub fn saved(&self) -> Saved {
-        self.0.saved
+        self.parts.saved
     }
 }

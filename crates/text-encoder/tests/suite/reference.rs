@@ -1,7 +1,7 @@
 //! Ids, offsets and decoded text equal those of transformers.
 
 use serde_json::{Value, json};
-use text_encoder::{DecodeOptions, EncodeOptions};
+use text_encoder::{DecodeOptions, EncodeOptions, Error, postproc::Template};
 
 use crate::{assert_refused, rows, tokenizer};
 
@@ -29,6 +29,28 @@ fn every_kind_of_tokenizer_equals_transformers() {
         });
         assert_eq!(ours, row);
     }
+}
+
+#[test]
+fn a_post_processor_can_be_taken_off_and_put_back() {
+    let options = EncodeOptions::default();
+    let bert = tokenizer("bert");
+    let bare = bert.with_post_processor(None).unwrap();
+    let again = bare
+        .with_post_processor(bert.post_processor().cloned())
+        .unwrap();
+    let rows = rows("encodings.jsonl").into_iter();
+    for row in rows.filter(|row| row["tokenizer"] == "bert") {
+        let text = row["text"].as_str().unwrap();
+        let ids: Vec<u32> = serde_json::from_value(row["ids"].clone()).unwrap();
+        for (tokenizer, ids) in [(&bare, &ids[1..ids.len() - 1]), (&again, &ids)] {
+            assert_eq!(tokenizer.ids(text, &options).unwrap(), ids);
+            assert_eq!(tokenizer.encode(text).unwrap().ids(), ids);
+        }
+    }
+    let twice = Template::new("$A [SEP] $A", None, [("[SEP]", 3)]).unwrap();
+    let refused = bert.with_post_processor(Some(twice.into()));
+    assert!(matches!(refused, Err(Error::RepeatedText)));
 }
 
 #[test]
