@@ -3,15 +3,14 @@
 use std::{
     fs::File,
     io,
-    ops::Range,
     path::{Path, PathBuf},
 };
 
 use modelfeed::{
     Plan,
-    vision::{self, Image, Key, PlannedImage, PlannedVideo, Row, geometry::Size},
+    vision::{self, Image, PlannedVideo},
 };
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{
     input::InputArgs,
@@ -60,103 +59,36 @@ pub fn run(args: Args) -> Result<()> {
     Ok(terminal::print(report)?)
 }
 
-/// What images and videos have in common.
-struct Placed<'a> {
-    name: &'a str,
-    size: Size,
-    resized: Size,
-    grid: Size,
-    tokens: u64,
-    span: Range<usize>,
-    offset: usize,
-    length: usize,
-    bytes: u64,
-}
-
-macro_rules! placed {
+/// The line of an image or of a video in its table.
+macro_rules! cells {
     ($item:expr) => {
-        Placed {
-            name: $item.name(),
-            size: $item.size(),
-            resized: $item.resized(),
-            grid: $item.grid(),
-            tokens: $item.tokens(),
-            span: $item.span(),
-            offset: $item.offset(),
-            length: $item.length(),
-            bytes: $item.pixel_bytes(),
-        }
+        [
+            $item.name().into(),
+            $item.size().to_string(),
+            $item.resized().to_string(),
+            $item.grid().to_string(),
+            $item.tokens().to_string(),
+            format!("{:?}", $item.span()),
+            $item.pixel_bytes().to_string(),
+        ]
     };
 }
 
-impl Placed<'_> {
-    fn json(&self, key: Option<Key>) -> Value {
-        json!({
-            "name": self.name,
-            "width": self.size.width,
-            "height": self.size.height,
-            "start": self.span.start,
-            "end": self.span.end,
-            "tokens": self.tokens,
-            "resized": {"width": self.resized.width, "height": self.resized.height},
-            "grid": {"columns": self.grid.width, "rows": self.grid.height},
-            "bytes": self.bytes,
-            "key": key.map(|key| key.to_string()),
-            "offset": self.offset,
-            "length": self.length,
-        })
-    }
-
-    fn cells(self) -> [String; 7] {
-        let [size, resized, grid] = [self.size, self.resized, self.grid].map(|it| it.to_string());
-        let [tokens, bytes] = [self.tokens, self.bytes].map(|it| it.to_string());
-        [
-            self.name.into(),
-            size,
-            resized,
-            grid,
-            tokens,
-            format!("{:?}", self.span),
-            bytes,
-        ]
-    }
-}
-
 fn as_json(plan: &Plan) -> Result<Value, vision::Error> {
-    let count = plan.rows().len();
-    let row = |(index, row)| row_json(row).map_err(|error| error.in_batch(index, count));
-    let mut rows: Vec<_> = (plan.rows().iter().enumerate().map(row)).collect::<Result<_, _>>()?;
-    if count > 1 {
+    let mut rows = vision::bindings::report(plan)?;
+    if rows.len() > 1 {
         return Ok(rows.into());
     }
     rows[0]["output_bytes"] = plan.output_bytes().into();
     Ok(rows.remove(0))
 }
 
-fn row_json(row: &Row) -> Result<Value, vision::Error> {
-    let image = |image: &PlannedImage| image.key().map(|key| placed!(image).json(key));
-    let video = |video: &PlannedVideo| {
-        let frame = |(index, time)| json!({"index": index, "time": time});
-        let mut json = placed!(video).json(video.key()?);
-        json["frame_count"] = video.frame_count().into();
-        json["fps"] = video.fps().into();
-        json["frames"] = video.frames().map(frame).collect();
-        Ok(json)
-    };
-    Ok(json!({
-        "tokens": row.len(),
-        "images": row.images().iter().map(image).collect::<Result<Value, _>>()?,
-        "videos": row.videos().iter().map(video).collect::<Result<Value, vision::Error>>()?,
-        "notices": row.notices().iter().map(ToString::to_string).collect::<Value>(),
-    }))
-}
-
 fn for_people(plan: &Plan) -> String {
-    let table = |kind, items: Vec<Placed>| match items.is_empty() {
+    let table = |kind, items: Vec<[String; 7]>| match items.is_empty() {
         true => String::new(),
         false => {
             let header = [kind, "size", "resized", "grid", "tokens", "span", "bytes"];
-            terminal::table(header, items.into_iter().map(Placed::cells))
+            terminal::table(header, items)
         }
     };
     let mut report = String::new();
@@ -167,8 +99,8 @@ fn for_people(plan: &Plan) -> String {
             String::new()
         };
         report += &format!("{name}{} tokens\n", row.len());
-        report += &table("image", row.images().iter().map(|it| placed!(it)).collect());
-        report += &table("video", row.videos().iter().map(|it| placed!(it)).collect());
+        report += &table("image", row.images().iter().map(|it| cells!(it)).collect());
+        report += &table("video", row.videos().iter().map(|it| cells!(it)).collect());
         report.extend(row.videos().iter().map(chosen_frames));
     }
     report + &format!("{} bytes of output", plan.output_bytes())

@@ -1,8 +1,15 @@
 //! The command line's options and a request's image and video settings, read from keywords.
 
-use std::{collections::BTreeMap, str::FromStr, sync::Arc};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
-use modelfeed::{Options, Processor, Side, text::Specials};
+use modelfeed::{
+    Processor, Side,
+    text::Specials,
+    vision::{
+        self,
+        bindings::{self, Keyword as _},
+    },
+};
 use pyo3::{
     exceptions::PyTypeError,
     prelude::*,
@@ -10,7 +17,6 @@ use pyo3::{
     types::{PyDict, PyMapping, PyString},
 };
 use serde_json::{Map, Value};
-use strum::VariantNames;
 
 use crate::{
     error::{OptionError, of_vision, refuse},
@@ -61,53 +67,13 @@ pub(crate) fn applied(processor: &Processor, keywords: &Bound<PyDict>) -> PyResu
         processor = processor.with_downloads(keyword.downloads()?);
     }
     let mut options = processor.options().clone();
-    update(&mut options, &rest)?;
+    let rest: Vec<(String, Bound<PyAny>)> = rest.items().extract()?;
+    let keywords = rest.iter().map(|(name, value)| Keyword {
+        name,
+        value: value.clone(),
+    });
+    bindings::set_options(&mut options, &Vec::from_iter(keywords))?;
     processor.with_options(options).map_err(of_vision)
-}
-
-/// Changes the options that `keywords` name. `None` stands for an option's default.
-fn update(options: &mut Options, keywords: &Bound<PyDict>) -> PyResult<()> {
-    // The one rules the other out, so either replaces both.
-    if keywords.contains("fps")? || keywords.contains("num_frames")? {
-        options.sampling = Default::default();
-    }
-    for (name, value) in keywords {
-        let name = name.extract()?;
-        let keyword = Keyword { name, value };
-        match name {
-            "dtype" => options.dtype = keyword.choice()?,
-            "resampler" => options.resampler = keyword.choice()?,
-            "alpha" => options.alpha = keyword.choice()?.unwrap_or_default(),
-            "min_pixels" => options.pixels.min = keyword.count()?,
-            "max_pixels" => options.pixels.max = keyword.count()?,
-            "fps" => options.sampling.fps = keyword.read("a number")?,
-            "num_frames" => options.sampling.num_frames = keyword.count()?,
-            "ffmpeg" => options.ffmpeg = keyword.read("a path")?,
-            "ffprobe" => options.ffprobe = keyword.read("a path")?,
-            "padding_side" => options.padding_side = keyword.side()?,
-            "pad_to_multiple_of" => options.pad_to_multiple_of = keyword.count()?,
-            "pad_token" => options.pad_token = keyword.read("a token")?,
-            "allow_special" => options.allow_special = keyword.specials()?,
-            "max_tokens" => options.max_tokens = keyword.count()?,
-            "overflow" => options.overflow = keyword.choice()?.unwrap_or_default(),
-            "labels" => options.labels = keyword.flag()?,
-            "label_turns" => options.label_turns = keyword.choice()?.unwrap_or_default(),
-            "positions" => options.positions = keyword.flag()?,
-            "threads" => options.threads = keyword.count()?,
-            "limits" => {
-                let limits: Option<BTreeMap<String, u64>> =
-                    keyword.read("a dict of names and whole numbers")?;
-                for (name, limit) in limits.into_iter().flatten() {
-                    options.limits.set(&name, limit).map_err(of_vision)?;
-                }
-            }
-            _ => {
-                let message = format!("unexpected keyword argument '{name}'");
-                return Err(PyTypeError::new_err(message));
-            }
-        }
-    }
-    Ok(())
 }
 
 pub(crate) fn side(name: &str) -> PyResult<Side> {
@@ -138,8 +104,54 @@ impl<'a, 'py> Keyword<'a, 'py> {
         Ok(files.collect())
     }
 
+    pub fn json(&self) -> PyResult<Value> {
+        values::convert(&self.value).map_err(|fault| {
+            refuse::<OptionError>(format_args!("{}{} {}", self.name, fault.at, fault.problem))
+        })
+    }
+
+    pub fn byte_count<T: FromPyObjectOwned<'py>>(&self) -> PyResult<T> {
+        (self.read()).ok_or_else(|| self.must_be("a whole number of bytes, or 0"))
+    }
+
+    fn read<T: FromPyObjectOwned<'py>>(&self) -> Option<T> {
+        self.value.extract().ok()
+    }
+}
+
+impl bindings::Keyword for Keyword<'_, '_> {
+    type Error = PyErr;
+
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn is_null(&self) -> bool {
+        self.value.is_none()
+    }
+
+    fn text(&self) -> Option<String> {
+        self.read()
+    }
+
+    fn path(&self) -> Option<PathBuf> {
+        self.read()
+    }
+
+    fn whole(&self) -> Option<u64> {
+        self.read()
+    }
+
+    fn number(&self) -> Option<f64> {
+        self.read()
+    }
+
+    fn flag(&self) -> PyResult<bool> {
+        self.read().ok_or_else(|| self.must_be("True or False"))
+    }
+
     /// `"all"`, or any collection of tokens.
-    pub fn specials(&self) -> PyResult<Specials> {
+    fn specials(&self) -> PyResult<Specials> {
         if self.value.is_none() {
             return Ok(Specials::None);
         }
@@ -155,43 +167,20 @@ impl<'a, 'py> Keyword<'a, 'py> {
             .map_err(|_| self.must_be("\"all\" or a list of tokens"))
     }
 
-    pub fn json(&self) -> PyResult<Value> {
-        values::convert(&self.value).map_err(|fault| {
-            refuse::<OptionError>(format_args!("{}{} {}", self.name, fault.at, fault.problem))
-        })
+    fn counts(&self) -> PyResult<BTreeMap<String, u64>> {
+        (self.read()).ok_or_else(|| self.must_be("a dict of names and whole numbers"))
     }
 
-    pub fn byte_count<T: FromPyObjectOwned<'py>>(&self) -> PyResult<T> {
-        (self.value.extract()).map_err(|_| self.must_be("a whole number of bytes, or 0"))
-    }
-
-    fn choice<T: FromStr + VariantNames>(&self) -> PyResult<Option<T>> {
-        self.parsed(&format!("one of {}", T::VARIANTS.join(", ")))
-    }
-
-    fn side(&self) -> PyResult<Option<Side>> {
-        self.parsed("left or right")
-    }
-
-    fn flag(&self) -> PyResult<bool> {
-        Ok(self.read("True or False")?.unwrap_or(false))
-    }
-
-    fn count<T: FromPyObjectOwned<'py>>(&self) -> PyResult<Option<T>> {
-        self.read("a positive whole number")
-    }
-
-    fn parsed<T: FromStr>(&self, expected: &str) -> PyResult<Option<T>> {
-        let parse = |text: String| text.parse().map_err(|_| self.must_be(expected));
-        self.read(expected)?.map(parse).transpose()
-    }
-
-    fn read<T: FromPyObjectOwned<'py>>(&self, expected: &str) -> PyResult<Option<T>> {
-        self.value.extract().map_err(|_| self.must_be(expected))
-    }
-
-    pub fn must_be(&self, expected: &str) -> PyErr {
+    fn must_be(&self, expected: &str) -> PyErr {
         let Self { name, value } = self;
         refuse::<OptionError>(format_args!("{name} must be {expected}, not {value:?}"))
+    }
+
+    fn unknown(&self) -> PyErr {
+        PyTypeError::new_err(format!("unexpected keyword argument '{}'", self.name))
+    }
+
+    fn refusal(error: vision::Error) -> PyErr {
+        of_vision(error)
     }
 }

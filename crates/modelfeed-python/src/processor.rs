@@ -5,7 +5,10 @@ use std::{collections::HashSet, path::PathBuf, time::Duration};
 use modelfeed::{
     Fetch, LocalMedia,
     text::ChatTemplate,
-    vision::{self, Folder, Packing, bindings::Call},
+    vision::{
+        self, Folder, Packing,
+        bindings::{Call, Keyword as _},
+    },
 };
 use pyo3::{prelude::*, types::PyDict};
 

@@ -6,7 +6,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use modelfeed::{text, vision::pixel_ops::Size};
+use modelfeed::{
+    text,
+    vision::{bindings::Keyword as _, pixel_ops::Size},
+};
 use pyo3::{prelude::*, sync::MutexExt};
 use serde_json::Value;
 

@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
-use modelfeed::text::{
-    self, DecodeOptions, EncodeOptions, Folder, InvalidUtf8, Truncation, TruncationStrategy,
+use modelfeed::{
+    text::{
+        self, DecodeOptions, EncodeOptions, Folder, InvalidUtf8, Truncation, TruncationStrategy,
+    },
+    vision::bindings::Keyword as _,
 };
 use pyo3::{prelude::*, types::PyList};
 

@@ -28,6 +28,8 @@ mod fill;
 #[cfg(feature = "configs")]
 mod info;
 #[cfg(feature = "processor")]
+mod keywords;
+#[cfg(feature = "processor")]
 mod limits;
 #[cfg(feature = "processor")]
 mod memory;
@@ -85,8 +87,9 @@ pub use {
 #[doc(hidden)]
 pub mod bindings {
     pub use crate::{
+        keywords::{Keyword, set_options},
         model::templates::SUBFOLDER,
-        plan::{Call, Padding},
+        plan::{Call, Padding, report},
         reader::{Fault, Images, Input, Node, Roles, Videos, is_row, parse_json, read},
         request::{Allowance, is_web_url},
     };

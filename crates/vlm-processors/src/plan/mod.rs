@@ -12,6 +12,7 @@ mod output;
 mod placement;
 pub(crate) mod positions;
 mod prompts;
+mod report;
 mod row;
 mod sampling;
 mod stack;
@@ -25,6 +26,7 @@ pub use self::{
     key::Key,
     layout::Packing,
     output::Output,
+    report::report,
     row::Row,
     video::PlannedVideo,
 };

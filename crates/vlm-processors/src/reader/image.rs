@@ -132,6 +132,7 @@ pub(super) fn source<V: Input>(
     name: Name,
 ) -> Result<ImageSource> {
     let in_memory = match field.node {
+        Node::Text(text) if V::is_file(&text) => return Ok(text.into_bytes().into()),
         Node::Text(text) => return from_text(text, is_base64, field.at),
         Node::Other(ref value) => value.to_image(),
         Node::List(_) | Node::Object(_) => None,

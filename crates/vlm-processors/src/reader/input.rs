@@ -24,6 +24,12 @@ pub trait Input: Sized {
 
     /// A [`Node::Other`] that stands where an image does. `None` if the language has no images.
     fn to_image(&self) -> Option<Result<ImageSource, ImageError>>;
+
+    /// Whether a string that stands where an image or a video does is the bytes of its file, as it
+    /// can be in a language that has one type for both.
+    fn is_file(_text: &str) -> bool {
+        false
+    }
 }
 
 /// The outermost level of an [`Input`].
