@@ -12,13 +12,14 @@ use walkdir::WalkDir;
 use crate::{reference::Reference, run, workspace};
 
 /// Each module of `xtask/python/fixtures`, and the folder that is its output and nothing else.
-const GENERATORS: [(&str, &str); 7] = [
+const GENERATORS: [(&str, &str); 8] = [
     ("exact_jpeg", "crates/exact-jpeg/tests/fixtures"),
     ("pixel_ops", "crates/pixel-ops/tests/fixtures"),
     ("video_frames", "crates/video-frames/tests/fixtures"),
     ("text_encoder", "crates/text-encoder/tests/fixtures"),
     ("vlm_processors", "crates/vlm-processors/tests/fixtures"),
     ("tabular_adapters", "crates/tabular-adapters/tests/fixtures"),
+    ("elixir", "crates/modelfeed-elixir/test/fixtures"),
     ("example", "docs/example"),
 ];
 
