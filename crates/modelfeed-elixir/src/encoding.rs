@@ -21,6 +21,11 @@ impl Resource for Encoding {}
 
 impl Handle for Encoding {
     const MODULE: &str = "Modelfeed.Encoding";
+
+    fn bytes(&self) -> usize {
+        const OF_TOKEN: usize = 64;
+        self.0.windows().map(|it| it.len() * OF_TOKEN).sum()
+    }
 }
 
 fn this(term: Term<'_>) -> NifResult<&core::Encoding> {

@@ -21,6 +21,11 @@ impl Resource for Plan {}
 
 impl Handle for Plan {
     const MODULE: &str = "Modelfeed.Plan";
+
+    /// It holds its files, which are seldom larger than their tensors.
+    fn bytes(&self) -> usize {
+        self.0.output_bytes().try_into().unwrap_or(usize::MAX)
+    }
 }
 
 #[derive(NifMap)]

@@ -88,6 +88,20 @@ defmodule Modelfeed.VmTest do
     assert :erlang.md5(data) == digest
   end
 
+  test "large encodings are collected, also in a process with a large heap", context do
+    text = String.duplicate("red ", 20_000)
+
+    collections = fn ->
+      for _ <- 1..5, do: {:ok, _} = Tokenizer.encode(context.tokenizer, text)
+      {:garbage_collection, counts} = Process.info(self(), :garbage_collection)
+      exit(counts[:minor_gcs])
+    end
+
+    {_, monitor} = Process.spawn(collections, [:monitor, min_heap_size: 1_000_000])
+    assert_receive {:DOWN, ^monitor, _, _, count}, 60_000
+    assert is_integer(count) and count > 0
+  end
+
   test "deep input is refused, and overflows no stack", %{processor: processor} do
     for template <- [
           "{% macro m() %}{% filter trim %}{{ 1 | d(m()) }}{% endfilter %}{% endmacro %}{{ m() }}",
