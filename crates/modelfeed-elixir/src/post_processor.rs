@@ -94,8 +94,12 @@ fn post_processor_sequence<'a>(env: Env<'a>, steps: Term) -> NifResult<Term<'a>>
 #[rustler::nif(schedule = "DirtyCpu")]
 fn post_processor_from_json<'a>(env: Env<'a>, json: Term) -> NifResult<Term<'a>> {
     let json: Binary = argument("json", json)?;
-    let processor = on_large_stack(|| serde_json::from_slice(&json))
-        .map_err(|error| refuse(ErrorKind::Model, error))?;
+    let processor = on_large_stack(|| serde_json::from_slice(&json)).map_err(|error| {
+        refuse(
+            ErrorKind::Model,
+            format_args!("not a post-processor's JSON: {error}"),
+        )
+    })?;
     Ok(PostProcessor(processor).into_ok(env))
 }
 
