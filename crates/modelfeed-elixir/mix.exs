@@ -6,8 +6,9 @@ defmodule Mix.Tasks.Compile.ModelfeedNif do
 
   @impl true
   def run(_args) do
-    built = File.read!(build())
     installed = Path.join(Mix.Project.app_path(), "priv/modelfeed_nif" <> extension())
+    unless File.exists?(installed), do: Mix.shell().info("Building the native library with cargo")
+    built = File.read!(build())
 
     if File.read(installed) == {:ok, built} do
       {:noop, []}
@@ -51,7 +52,7 @@ defmodule Modelfeed.MixProject do
   def project do
     [
       app: :modelfeed,
-      version: "0.1.1",
+      version: version(),
       elixir: "~> 1.14",
       description: "Chats, images and video to the tensors that a model takes",
       compilers: [:modelfeed_nif | Mix.compilers()],
@@ -61,6 +62,12 @@ defmodule Modelfeed.MixProject do
   end
 
   def application do
-    [mod: {Modelfeed.Application, []}, extra_applications: [:logger]]
+    [extra_applications: [:logger]]
+  end
+
+  defp version do
+    workspace = File.read!(Path.join(__DIR__, "../../Cargo.toml"))
+    [_, version] = Regex.run(~r/^version = "(.+)"/m, workspace)
+    version
   end
 end

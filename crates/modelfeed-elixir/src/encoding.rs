@@ -1,9 +1,7 @@
-//! `Modelfeed.Encoding`.
-
-use std::ops::Range;
+//! `Modelfeed.Encoding`: making, padding and truncating one.
 
 use modelfeed::encoding::{self as core, ByteOffset, Padding, Token};
-use rustler::{Encoder, Env, NewBinary, NifResult, NifUnitEnum, Resource, Term};
+use rustler::{Env, NifResult, Resource, Term};
 
 use crate::{
     argument::{FromTerm, argument},
@@ -11,8 +9,6 @@ use crate::{
     handle::Handle,
     keywords::Keywords,
 };
-
-type Span = (usize, usize);
 
 pub(crate) struct Encoding(pub core::Encoding);
 
@@ -28,12 +24,8 @@ impl Handle for Encoding {
     }
 }
 
-fn this(term: Term<'_>) -> NifResult<&core::Encoding> {
+pub(crate) fn this(term: Term<'_>) -> NifResult<&core::Encoding> {
     Ok(&argument::<&Encoding>("encoding", term)?.0)
-}
-
-fn span(range: Range<ByteOffset>) -> Span {
-    (range.start.0, range.end.0)
 }
 
 impl FromTerm<'_> for Token {
@@ -56,130 +48,6 @@ impl FromTerm<'_> for Token {
 fn encoding_new<'a>(env: Env<'a>, tokens: Term) -> NifResult<Term<'a>> {
     let tokens: Vec<Token> = argument("tokens", tokens)?;
     Ok(Encoding(tokens.into_iter().collect()).into_term(env))
-}
-
-#[rustler::nif]
-fn encoding_length(encoding: Term) -> NifResult<usize> {
-    Ok(this(encoding)?.len())
-}
-
-#[rustler::nif]
-fn encoding_n_sequences(encoding: Term) -> NifResult<usize> {
-    Ok(this(encoding)?.sequence_count())
-}
-
-/// The columns that have a number for each token.
-#[derive(Clone, Copy, NifUnitEnum)]
-enum Numbers {
-    Ids,
-    TypeIds,
-    AttentionMask,
-    SpecialTokensMask,
-}
-
-impl Numbers {
-    fn of(self, encoding: &core::Encoding) -> &[u32] {
-        match self {
-            Self::Ids => encoding.ids(),
-            Self::TypeIds => encoding.type_ids(),
-            Self::AttentionMask => encoding.attention_mask(),
-            Self::SpecialTokensMask => encoding.special_tokens_mask(),
-        }
-    }
-}
-
-#[rustler::nif(schedule = "DirtyCpu")]
-fn encoding_numbers(encoding: Term<'_>, column: Numbers) -> NifResult<&[u32]> {
-    Ok(column.of(this(encoding)?))
-}
-
-#[rustler::nif(schedule = "DirtyCpu")]
-fn encoding_u32<'a>(env: Env<'a>, encoding: Term, column: Numbers) -> NifResult<Term<'a>> {
-    let numbers = column.of(this(encoding)?);
-    let mut binary = NewBinary::new(env, size_of_val(numbers));
-    for (bytes, number) in binary.as_chunks_mut().0.iter_mut().zip(numbers) {
-        *bytes = number.to_ne_bytes();
-    }
-    Ok(binary.into())
-}
-
-/// The other lists.
-#[derive(NifUnitEnum)]
-enum List {
-    Tokens,
-    WordIds,
-    SequenceIds,
-    Offsets,
-    Overflowing,
-}
-
-#[rustler::nif(schedule = "DirtyCpu")]
-fn encoding_list<'a>(env: Env<'a>, encoding: Term, list: List) -> NifResult<Term<'a>> {
-    let encoding = this(encoding)?;
-    let window = |window: &core::Encoding| Encoding(window.clone()).into_term(env);
-    Ok(match list {
-        List::Tokens => Vec::from_iter(encoding.tokens()).encode(env),
-        List::WordIds => encoding.word_ids().encode(env),
-        List::SequenceIds => Vec::from_iter(encoding.sequence_ids()).encode(env),
-        List::Offsets => Vec::from_iter(encoding.offsets().iter().cloned().map(span)).encode(env),
-        List::Overflowing => Vec::from_iter(encoding.overflowing().iter().map(window)).encode(env),
-    })
-}
-
-#[derive(NifUnitEnum)]
-enum OfToken {
-    Sequence,
-    Chars,
-    Word,
-}
-
-#[rustler::nif]
-fn encoding_token_to<'a>(
-    env: Env<'a>,
-    encoding: Term,
-    wanted: OfToken,
-    token: Term,
-) -> NifResult<Term<'a>> {
-    let (encoding, token) = (this(encoding)?, argument("token", token)?);
-    let chars = |(sequence, offsets)| (sequence, span(offsets));
-    Ok(match wanted {
-        OfToken::Sequence => encoding.token_to_sequence(token).encode(env),
-        OfToken::Chars => encoding.token_to_chars(token).map(chars).encode(env),
-        OfToken::Word => encoding.token_to_word(token).encode(env),
-    })
-}
-
-#[derive(NifUnitEnum)]
-enum Search {
-    WordToTokens,
-    WordToChars,
-    CharToToken,
-    CharToWord,
-}
-
-#[rustler::nif(schedule = "DirtyCpu")]
-fn encoding_search<'a>(
-    env: Env<'a>,
-    encoding: Term,
-    search: Search,
-    key: Term,
-    sequence: Term,
-) -> NifResult<Term<'a>> {
-    let (encoding, sequence) = (this(encoding)?, argument("sequence", sequence)?);
-    let word = || argument("word", key);
-    let position = || argument("position", key).map(ByteOffset);
-    Ok(match search {
-        Search::WordToTokens => {
-            let tokens = encoding.word_to_tokens(word()?, sequence);
-            tokens.map(|it| (it.start, it.end)).encode(env)
-        }
-        Search::WordToChars => encoding
-            .word_to_chars(word()?, sequence)
-            .map(span)
-            .encode(env),
-        Search::CharToToken => encoding.char_to_token(position()?, sequence).encode(env),
-        Search::CharToWord => encoding.char_to_word(position()?, sequence).encode(env),
-    })
 }
 
 #[rustler::nif(schedule = "DirtyCpu")]

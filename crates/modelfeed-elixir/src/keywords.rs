@@ -7,7 +7,7 @@ use modelfeed::{
     text::Specials,
     vision::{self, bindings},
 };
-use rustler::{NifResult, Term};
+use rustler::{NifResult, Term, types::atom};
 
 use crate::{
     argument::{FromTerm, argument, atom_name, items, must_be},
@@ -39,8 +39,8 @@ impl<'a> Keywords<'a> {
 
     /// The option of this name. `nil` is the same as none.
     pub fn take<T: FromTerm<'a>>(&mut self, name: &str) -> NifResult<Option<T>> {
-        self.take_term(name)
-            .map_or(Ok(None), |it| argument(name, it))
+        let given = self.take_term(name).filter(|it| atom::nil() != *it);
+        given.map(|it| argument(name, it)).transpose()
     }
 
     /// The option of this name, whatever it is.
@@ -77,7 +77,7 @@ impl bindings::Keyword for Keyword<'_> {
     }
 
     fn is_null(&self) -> bool {
-        rustler::types::atom::nil() == self.value
+        atom::nil() == self.value
     }
 
     fn text(&self) -> Option<String> {
@@ -116,7 +116,7 @@ impl bindings::Keyword for Keyword<'_> {
     }
 
     fn must_be(&self, expected: &str) -> rustler::Error {
-        must_be(&self.name, expected)
+        must_be(&self.name, &expected.replace('-', "_"))
     }
 
     fn unknown(&self) -> rustler::Error {

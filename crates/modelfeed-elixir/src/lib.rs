@@ -9,10 +9,12 @@ mod handle;
 mod keywords;
 mod request;
 mod tensor;
+mod timeout;
 mod value;
 
 // The modules of the package.
 mod encoding;
+mod getters;
 mod plan;
 mod post_processor;
 mod processor;

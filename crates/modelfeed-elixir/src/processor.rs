@@ -1,9 +1,6 @@
 //! `Modelfeed.Processor`.
 
-use std::{
-    path::PathBuf,
-    time::{Duration, Instant},
-};
+use std::path::PathBuf;
 
 use modelfeed::{Cancel, ErrorKind, LocalMedia, Options, Request, vision};
 use rustler::{Atom, Binary, Env, NifResult, Resource, Term, types::atom};
@@ -16,6 +13,7 @@ use crate::{
     on_large_stack, plan,
     request::requests,
     tensor,
+    timeout::Timeout,
     tokenizer::Tokenizer,
     value::Entries,
 };
@@ -70,8 +68,8 @@ fn processor_urls(given: Term) -> NifResult<(Atom, Vec<String>)> {
 }
 
 #[rustler::nif(schedule = "DirtyCpu")]
-fn processor_render(processor: Term, request: Term, opts: Term) -> Noticed<String> {
-    call(processor, request, opts, |processor, requests| {
+fn processor_render(processor: Term, request: Term, opts: Term, start: u64) -> Noticed<String> {
+    call(processor, request, opts, start, |processor, requests| {
         let [request] = requests else {
             return Err(must_be("request", "one request, and not a batch"));
         };
@@ -87,8 +85,9 @@ fn processor_plan<'a>(
     processor: Term,
     requests: Term,
     opts: Term,
+    start: u64,
 ) -> NifResult<(Atom, Term<'a>)> {
-    call(processor, requests, opts, |processor, requests| {
+    call(processor, requests, opts, start, |processor, requests| {
         let plan = processor.plan(requests).map_err(of_vision)?;
         Ok((atom::ok(), plan::described(env, plan)?))
     })
@@ -100,8 +99,9 @@ fn processor_encode<'a>(
     processor: Term,
     requests: Term,
     opts: Term,
+    start: u64,
 ) -> Noticed<Term<'a>> {
-    call(processor, requests, opts, |processor, requests| {
+    call(processor, requests, opts, start, |processor, requests| {
         let plan = processor.plan(requests).map_err(of_vision)?;
         let tensors = tensor::into_map(env, plan.encode().map_err(of_vision)?)?;
         let notices = plan.rows().iter().flat_map(|row| row.notices());
@@ -118,10 +118,12 @@ fn call<T>(
     processor: Term,
     given: Term,
     opts: Term,
+    start: u64,
     work: impl FnOnce(&vision::Processor, &[Request]) -> NifResult<T>,
 ) -> NifResult<T> {
     let (mut processor, mut opts) = (this(processor)?.clone(), Keywords::new(opts)?);
-    if let Some(Deadline(Some(deadline))) = opts.take("timeout")? {
+    let timeout: Option<Timeout> = opts.take("timeout")?;
+    if let Some(deadline) = timeout.and_then(|it| it.after(start)) {
         processor = processor.with_cancel(&Cancel::new().with_deadline(deadline));
     }
     if let Some(Entries::<Binary>(files)) = opts.take("downloads")? {
@@ -149,7 +151,9 @@ fn configured(
             .map_err(of_vision)?;
     }
     let mut options = processor.options().clone();
-    options.pad_to = opts.take("pad_to")?.or(options.pad_to);
+    if let Some(length) = opts.take_term("pad_to") {
+        options.pad_to = argument("pad_to", length)?;
+    }
     opts.finish_as(&mut options)?;
     processor.with_options(options).map_err(of_vision)
 }
@@ -173,23 +177,4 @@ fn local_media(opts: &mut Keywords) -> NifResult<Option<LocalMedia>> {
             format_args!("media_root {root}: {cause}"),
         )
     })
-}
-
-/// A `timeout()`, counted from now.
-struct Deadline(Option<Instant>);
-
-impl FromTerm<'_> for Deadline {
-    fn expected() -> String {
-        "a number of milliseconds, :infinity".into()
-    }
-
-    fn from_term(term: Term) -> Option<Self> {
-        rustler::atoms!(infinity);
-        match u64::from_term(term) {
-            Some(time) => Some(Self(
-                Instant::now().checked_add(Duration::from_millis(time)),
-            )),
-            None => (infinity() == term).then_some(Self(None)),
-        }
-    }
 }

@@ -69,7 +69,8 @@ impl Input for Value<'_, '_> {
     fn to_image(&self) -> Option<Result<ImageSource, ImageError>> {
         match self.term.decode::<Binary>() {
             Ok(file) => Some(Ok(file.as_slice().into())),
-            Err(_) => tensor::to_image(self.term, self.options),
+            // Only a struct is a map that has not been opened.
+            Err(_) => (self.term.is_map()).then(|| tensor::to_image(self.term, self.options)),
         }
     }
 

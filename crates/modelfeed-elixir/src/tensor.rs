@@ -73,24 +73,15 @@ impl Drop for Memory {
     }
 }
 
-/// A copy of the pixels, or `None` if the term is no tensor.
-pub(crate) fn to_image(term: Term, options: &Options) -> Option<Result<ImageSource, ImageError>> {
-    let Fields {
-        data,
-        r#type,
-        shape,
-    } = term.decode().ok()?;
-    let image = || match shape.decode() {
-        Ok((height, width, channels)) if r#type == nx_type(Dtype::U8) => {
-            let size = Size::new(width, height);
-            options.limits.image.check_pixels(size)?;
-            Ok(Image::from_channels(size, &data, channels, options.alpha)?.into())
-        }
-        _ => {
-            let needs =
-                "its tensor must have the type {:u, 8} and the shape {height, width, channels}";
-            Err(io::Error::other(needs).into())
-        }
-    };
-    Some(image())
+/// A copy of a tensor's pixels.
+pub(crate) fn to_image(term: Term, options: &Options) -> Result<ImageSource, ImageError> {
+    const NEEDS: &str = "pixels must be a %Modelfeed.Tensor{} with the type {:u, 8} and the shape \
+        {height, width, channels}";
+    let fields = term.decode::<Fields>().ok();
+    let (data, (height, width, channels)) = (fields.filter(|it| it.r#type == nx_type(Dtype::U8)))
+        .and_then(|it| Some((it.data, it.shape.decode().ok()?)))
+        .ok_or_else(|| io::Error::other(NEEDS))?;
+    let size = Size::new(width, height);
+    options.limits.image.check_pixels(size)?;
+    Ok(Image::from_channels(size, &data, channels, options.alpha)?.into())
 }

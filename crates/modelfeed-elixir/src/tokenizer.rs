@@ -104,6 +104,7 @@ fn encode_options(opts: Term) -> NifResult<EncodeOptions> {
     let (mut options, mut opts) = (EncodeOptions::default(), Keywords::new(opts)?);
     opts.set("add_special_tokens", &mut options.add_special_tokens)?;
     opts.set("allowed_special", &mut options.allowed_special)?;
+    opts.set("overflowing", &mut options.overflowing)?;
     let mut truncation = Truncation::new(0);
     opts.set("stride", &mut truncation.stride)?;
     opts.set("strategy", &mut truncation.strategy)?;

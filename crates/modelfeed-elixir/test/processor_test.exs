@@ -38,7 +38,8 @@ defmodule Modelfeed.ProcessorTest do
       assert Processor.encode(processor, requests, downloads: %{url => file}) == {:ok, wide}
     end
 
-    assert Processor.urls([about(url: url), about(path: "wide.png")]) == {:ok, [url]}
+    assert Processor.urls([about(url: url), about(path: "wide.png"), about(url: url)]) ==
+             {:ok, [url]}
   end
 
   test "a file that happens to be UTF-8 is still a file", %{processor: processor} do
@@ -111,6 +112,7 @@ defmodule Modelfeed.ProcessorTest do
     processor = processor("qwen2-vl", dtype: :bf16, pad_to: 500, cache_bytes: 2 ** 20)
     encode = fn opts -> ok(Processor.encode(processor, about(path: "wide.png"), opts)) end
     assert encode.(dtype: :u8, dtype: :f16)["pixel_values"].type == {:u, 8}
+    refute encode.(pad_to: nil)["input_ids"].shape == {1, 500}
     assert encode.(dtype: nil)["pixel_values"].type == {:f, 32}
 
     assert %{"pixel_values" => %{type: {:bf, 16}}, "input_ids" => %{shape: {1, 500}}} =
@@ -150,6 +152,7 @@ defmodule Modelfeed.ProcessorTest do
           {[], [], :request, "request"},
           {about(image: <<255, 216, 255>>), [], :media, "image [0]"},
           {about(image: floats), [], :media, "{:u, 8}"},
+          {about(image: 1..2), [], :media, "%Modelfeed.Tensor{}"},
           {about(image: %{floats | type: {:u, 8}}), [], :media, "12"},
           {about(url: "https://example.com/a.png"), [], :media, "a.png"},
           {video, [], :media, "video [0]"},

@@ -51,6 +51,12 @@ defmodule Modelfeed.TokenizerTest do
     assert json == ~s({"type":"BertProcessing","sep":["[SEP]",3],"cls":["[CLS]",2]})
   end
 
+  test "a long pair is truncated without its overflow windows" do
+    {bert, text} = {tokenizer("bert"), String.duplicate("red ", 100_000)}
+    cut = ok(Tokenizer.encode(bert, {text, text}, max_length: 5, overflowing: false))
+    assert columns(cut) == columns(ok(Tokenizer.encode(bert, {"red", "red"})))
+  end
+
   test "tokens and ids are looked up" do
     bert = tokenizer("bert")
     assert {Tokenizer.token_to_id(bert, "[SEP]"), Tokenizer.id_to_token(bert, 2)} == {3, "[CLS]"}

@@ -31,7 +31,7 @@ defmodule Modelfeed.VmTest do
 
   test "long calls leave the normal schedulers", %{processor: processor, tokenizer: tokenizer} do
     plan = ok(Processor.plan(processor, say("Hi")))
-    encoding = ok(Tokenizer.encode(tokenizer, "Hi"))
+    encoding = ok(Tokenizer.encode(tokenizer, String.duplicate("red ", 5000)))
 
     for {module, function, arguments} <- [
           {Processor, :from_folder, [path(:vision, "models/qwen2-vl")]},
@@ -146,7 +146,7 @@ defmodule Modelfeed.VmTest do
           {Tokenizer, :decode, [tokenizer, [2 ** 32]], "ids must be"},
           {Processor, :from_folder, [".", [media_root: nil]], "media_root must be"},
           {Processor, :encode, [processor, 1], "requests must be"},
-          {Processor, :encode, [processor, say("a"), [dtype: :f64]], "dtype must be one of"},
+          {Processor, :encode, [processor, say("a"), [overflow: :cut]], "error, shrink_images"},
           {Processor, :encode, [processor, say("a"), [threads: 0]], "threads must be"},
           {Processor, :encode, [processor, say("a"), [media_root: "."]], "unknown option"},
           {Processor, :render, [processor, [say("a"), say("b")]], "not a batch"}

@@ -20,24 +20,13 @@ pub fn finish<U: Offset>(
     add_special_tokens: bool,
 ) -> Result<Encoding<U>, ProcessError> {
     if let Some(truncation) = truncation {
-        let max_length = truncation.max_length;
-        let added = match processor {
-            Some(processor) if add_special_tokens => processor.added_tokens(second.is_some()),
-            _ => 0,
-        };
-        let room = max_length
-            .checked_sub(added)
-            .ok_or(ProcessError::NoRoom { max_length, added })?;
-        Truncation {
-            max_length: room,
-            ..*truncation
-        }
-        .apply(&mut first, second.as_mut())
-        .map_err(|cause| ProcessError::Truncation {
-            cause,
-            max_length,
-            added,
-        })?;
+        fit(
+            processor,
+            &mut first,
+            second.as_mut(),
+            truncation,
+            add_special_tokens,
+        )?;
     }
     match (processor, second) {
         (Some(processor), second) => processor.process(first, second, add_special_tokens),
@@ -50,4 +39,33 @@ pub fn finish<U: Offset>(
             Ok(Encoding::merge([first, second], false))
         }
     }
+}
+
+/// The truncation of [`finish`] alone.
+#[doc(hidden)]
+pub fn fit<U: Offset>(
+    processor: Option<&PostProcessor>,
+    first: &mut Encoding<U>,
+    second: Option<&mut Encoding<U>>,
+    truncation: &Truncation,
+    add_special_tokens: bool,
+) -> Result<(), ProcessError> {
+    let max_length = truncation.max_length;
+    let added = match processor {
+        Some(processor) if add_special_tokens => processor.added_tokens(second.is_some()),
+        _ => 0,
+    };
+    let room = max_length
+        .checked_sub(added)
+        .ok_or(ProcessError::NoRoom { max_length, added })?;
+    Truncation {
+        max_length: room,
+        ..*truncation
+    }
+    .apply(first, second)
+    .map_err(|cause| ProcessError::Truncation {
+        cause,
+        max_length,
+        added,
+    })
 }

@@ -13,7 +13,7 @@ mod windows;
 
 pub use encoding_core;
 pub use error::{ProcessError, TemplateError};
-pub use finish::finish;
+pub use finish::{finish, fit};
 pub use processor::PostProcessor;
 pub use settings::{Bert, ByteLevel, Kind, Roberta, SpecialToken};
 pub use template::Template;

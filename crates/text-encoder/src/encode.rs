@@ -27,6 +27,9 @@ pub struct EncodeOptions {
     /// Qwen-VL's original form: the bytes of the path between `<img>` and `</img>` become ids, and
     /// `<imgpad>` fills them up to 256. Off by default, when the path is ordinary text.
     pub image_pad: bool,
+    /// Whether what truncation cuts off is kept as overflow windows. On by default. The windows of
+    /// a pair are joined each with each, so their memory grows with the square of the length.
+    pub overflowing: bool,
 }
 
 impl Default for EncodeOptions {
@@ -37,6 +40,7 @@ impl Default for EncodeOptions {
             allowed_special: Specials::All,
             disallowed_special: Specials::None,
             image_pad: false,
+            overflowing: true,
         }
     }
 }
@@ -92,18 +96,19 @@ impl Tokenizer {
 
     fn finish<U: Offset>(
         &self,
-        first: Encoding<U>,
-        second: Option<Encoding<U>>,
+        mut first: Encoding<U>,
+        mut second: Option<Encoding<U>>,
         options: &EncodeOptions,
     ) -> Result<Encoding<U>> {
-        let truncation = options.truncation.as_ref();
-        Ok(postproc::finish(
-            self.post_processor(),
-            first,
-            second,
-            truncation,
-            options.add_special_tokens,
-        )?)
+        let (processor, add) = (self.post_processor(), options.add_special_tokens);
+        if let Some(truncation) = &options.truncation {
+            postproc::fit(processor, &mut first, second.as_mut(), truncation, add)?;
+        }
+        if !options.overflowing {
+            first.clear_overflowing();
+            second.iter_mut().for_each(Encoding::clear_overflowing);
+        }
+        Ok(postproc::finish(processor, first, second, None, add)?)
     }
 
     fn sequence(&self, text: &str, options: &EncodeOptions) -> Result<Encoding> {

@@ -135,6 +135,7 @@ impl Error {
             | Self::RepeatedText => ErrorKind::Model,
             Self::NotSpecial { .. } | Self::NoImageSlots => ErrorKind::Option,
             Self::TemplateLimit { .. } => ErrorKind::Limit("max_template_steps"),
+            Self::PostProcess(postproc::ProcessError::OutOfMemory { .. }) => ErrorKind::System,
             Self::Disallowed { .. }
             | Self::Unspellable { .. }
             | Self::Engine { .. }

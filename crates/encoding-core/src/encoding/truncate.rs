@@ -190,6 +190,12 @@ impl<U: Offset> Encoding<U> {
         Ok(())
     }
 
+    /// Forgets the overflow windows.
+    #[doc(hidden)]
+    pub fn clear_overflowing(&mut self) {
+        self.overflowing.clear();
+    }
+
     fn check_stride(&self, window: usize, stride: usize) -> Result<(), TruncationError> {
         if (1..self.len()).contains(&window) && stride >= window {
             return Err(TruncationError::StrideTooLarge { stride, window });

@@ -5,16 +5,12 @@ defmodule Modelfeed.Native do
   @on_load :load
 
   functions = [
-    encoding_length: 1,
-    encoding_list: 2,
-    encoding_n_sequences: 1,
+    encoding_get: 4,
+    encoding_get_short: 4,
     encoding_new: 1,
-    encoding_numbers: 2,
     encoding_pad: 3,
-    encoding_search: 4,
-    encoding_token_to: 3,
     encoding_truncate: 3,
-    encoding_u32: 2,
+    now: 0,
     plan_encode: 1,
     post_processor_added_tokens: 2,
     post_processor_bert: 2,
@@ -26,11 +22,11 @@ defmodule Modelfeed.Native do
     post_processor_template: 1,
     post_processor_to_json: 1,
     post_processor_type: 1,
-    processor_encode: 3,
+    processor_encode: 4,
     processor_family: 1,
     processor_from_folder: 2,
-    processor_plan: 3,
-    processor_render: 3,
+    processor_plan: 4,
+    processor_render: 4,
     processor_tokenizer: 1,
     processor_urls: 1,
     tokenizer_decode: 3,
@@ -49,6 +45,8 @@ defmodule Modelfeed.Native do
   end
 
   defp load do
+    # The VM ignores SIGCHLD, and the system then discards the exit status of FFmpeg's programs.
+    if match?({:unix, _}, :os.type()), do: :os.set_signal(:sigchld, :default)
     :modelfeed |> :code.priv_dir() |> :filename.join(~c"modelfeed_nif") |> :erlang.load_nif(0)
   end
 end

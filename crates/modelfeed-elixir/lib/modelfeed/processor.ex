@@ -2,7 +2,8 @@ defmodule Modelfeed.Processor do
   @moduledoc """
   Turns chats with images and video into the tensors that one model takes.
 
-  The package's README describes requests and options.
+  The options are `t:load_option/0` and `t:call_option/0`. The package's README says what each
+  means, and describes requests.
   """
 
   alias Modelfeed.{Error, Native, Plan, Tensor, Tokenizer}
@@ -61,7 +62,7 @@ defmodule Modelfeed.Processor do
   @spec encode(t(), requests(), [call_option()]) ::
           {:ok, %{String.t() => Tensor.t()}} | {:error, Error.t()}
   def encode(processor, requests, opts \\ []) do
-    processor |> Native.processor_encode(requests, opts) |> log_notices()
+    processor |> Native.processor_encode(requests, opts, Native.now()) |> log_notices()
   end
 
   @doc """
@@ -69,7 +70,9 @@ defmodule Modelfeed.Processor do
   `Modelfeed.Plan.encode/1` then gives the tensors.
   """
   @spec plan(t(), requests(), [call_option()]) :: {:ok, Plan.t()} | {:error, Error.t()}
-  def plan(processor, requests, opts \\ []), do: Native.processor_plan(processor, requests, opts)
+  def plan(processor, requests, opts \\ []) do
+    Native.processor_plan(processor, requests, opts, Native.now())
+  end
 
   @doc """
   Gives the prompt that the chat template writes for one request. Notices are logged as warnings.
@@ -77,16 +80,19 @@ defmodule Modelfeed.Processor do
   @spec render(t(), request() | String.t(), [call_option()]) ::
           {:ok, String.t()} | {:error, Error.t()}
   def render(processor, request, opts \\ []) do
-    processor |> Native.processor_render(request, opts) |> log_notices()
+    processor |> Native.processor_render(request, opts, Native.now()) |> log_notices()
   end
 
   @doc """
-  Lists the http(s) URLs that requests name. Download them, and pass their bytes as `:downloads`.
+  Lists the http(s) URLs that requests name, each once. Download them, and pass their bytes to a
+  call as `:downloads`.
   """
   @spec urls(requests()) :: {:ok, [String.t()]} | {:error, Error.t()}
-  def urls(requests), do: Native.processor_urls(requests)
+  def urls(requests) do
+    with {:ok, urls} <- Native.processor_urls(requests), do: {:ok, Enum.uniq(urls)}
+  end
 
-  @doc "The model's tokenizer, to decode its answers with."
+  @doc "The model's tokenizer, to decode its answers with. An image encoder's has no token."
   @spec get_tokenizer(t()) :: Tokenizer.t()
   def get_tokenizer(processor), do: Native.processor_tokenizer(processor)
 

@@ -14,7 +14,7 @@ defmodule Modelfeed.Tokenizer do
 
   @typedoc "An option of `encode/3`."
   @type encode_option ::
-          {:add_special_tokens, boolean()}
+          {:add_special_tokens | :overflowing, boolean()}
           | {:allowed_special, :all | [String.t()]}
           | {:max_length | :stride, non_neg_integer()}
           | {:strategy, :longest_first | :only_first | :only_second}
@@ -48,8 +48,10 @@ defmodule Modelfeed.Tokenizer do
     * `:add_special_tokens` - whether the post-processor adds its tokens. Default: `true`
     * `:allowed_special` - the special tokens that count when the text holds them. Others are
       ordinary text, so give `[]` for a stranger's text. Default: `:all`
-    * `:max_length` - truncates to this length, special tokens included. The rest become overflow
-      windows. The next three options apply only with it
+    * `:max_length` - truncates to this length, special tokens included. The options below apply
+      only with it
+    * `:overflowing` - whether what is cut off is kept as overflow windows. The windows of a pair are
+      joined each with each, so give `false` for long pairs. Default: `true`
     * `:stride` - how many tokens each window repeats from the one before. Default: `0`
     * `:strategy` - which text of a pair is truncated. Default: `:longest_first`
     * `:direction` - the end that is cut off. Default: `:right`

@@ -1,7 +1,7 @@
 //! Ids, offsets and decoded text equal those of transformers.
 
 use serde_json::{Value, json};
-use text_encoder::{DecodeOptions, EncodeOptions, Error, postproc::Template};
+use text_encoder::{DecodeOptions, EncodeOptions, Error, Truncation, postproc::Template};
 
 use crate::{assert_refused, rows, tokenizer};
 
@@ -51,6 +51,22 @@ fn a_post_processor_can_be_taken_off_and_put_back() {
     let twice = Template::new("$A [SEP] $A", None, [("[SEP]", 3)]).unwrap();
     let refused = bert.with_post_processor(Some(twice.into()));
     assert!(matches!(refused, Err(Error::RepeatedText)));
+}
+
+#[test]
+fn without_overflow_windows_a_pair_keeps_its_first() {
+    let mut options = EncodeOptions::default();
+    options.truncation = Some(Truncation::new(7));
+    let (first, second) = ("What is in this picture?", Some("A red circle"));
+    let whole = tokenizer("bert")
+        .encode_with(first, second, &options)
+        .unwrap();
+    options.overflowing = false;
+    let cut = tokenizer("bert")
+        .encode_with(first, second, &options)
+        .unwrap();
+    assert_eq!((cut.ids(), cut.type_ids()), (whole.ids(), whole.type_ids()));
+    assert!(cut.overflowing().is_empty() && !whole.overflowing().is_empty());
 }
 
 #[test]
