@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use modelfeed::{
     text::beyond_json,
-    vision::bindings::{Fault, Node},
+    vision::bindings::{Depth, Fault, Node},
 };
 use rustler::{
     Binary, MapIterator, Term, TermType,
@@ -13,9 +13,6 @@ use rustler::{
 use serde_json::Value as Json;
 
 use crate::argument::{FromTerm, atom_name, items};
-
-/// As deep as `serde_json` reads.
-const MAX_DEPTH: usize = 128;
 
 rustler::atoms! {
     null,
@@ -65,25 +62,12 @@ pub(crate) fn open(term: Term<'_>) -> Result<Node<Term<'_>>, Fault> {
 
 /// All of a term.
 pub(crate) fn to_json(term: Term) -> Result<Json, Fault> {
-    within(term, MAX_DEPTH)
+    within(term, Depth::default())
 }
 
-fn within(term: Term, depth: usize) -> Result<Json, Fault> {
-    let too_deep = || Fault::new(format!("is nested more than {MAX_DEPTH} deep"));
-    let depth = depth.checked_sub(1).ok_or_else(too_deep)?;
-    let item = |(index, item): (usize, Term)| {
-        within(item, depth).map_err(|fault| fault.inside(format!("[{index}]")))
-    };
-    let entry = |(key, value): (String, Term)| match within(value, depth) {
-        Ok(json) => Ok((key, json)),
-        Err(fault) => Err(fault.inside(format!(".{key}"))),
-    };
-    match open(term)? {
-        Node::Text(text) => Ok(text.into()),
-        Node::List(items) => items.into_iter().enumerate().map(item).collect(),
-        Node::Object(entries) => entries.into_iter().map(entry).collect(),
-        Node::Other(term) => scalar(term),
-    }
+fn within(term: Term, depth: Depth) -> Result<Json, Fault> {
+    let depth = depth.deeper()?;
+    open(term)?.into_json_with(|inner| within(inner, depth), scalar)
 }
 
 fn scalar(term: Term) -> Result<Json, Fault> {

@@ -1,15 +1,16 @@
 //! Python's dicts, lists and scalars as the values that templates and records are made of.
 
-use modelfeed::{tabular::Value as Record, text::beyond_json, vision::bindings::Fault};
+use modelfeed::{
+    tabular::Value as Record,
+    text::beyond_json,
+    vision::bindings::{Depth, Fault},
+};
 use pyo3::{
     intern,
     prelude::*,
     types::{PyBool, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple},
 };
 use serde_json::Value as Json;
-
-/// As deep as `serde_json` reads. It also ends a list that holds itself.
-const MAX_DEPTH: usize = 128;
 
 /// A value with the shapes of JSON.
 pub(crate) trait Tree: From<bool> + From<String> + From<Vec<Self>> {
@@ -69,7 +70,7 @@ impl Tree for Record {
 }
 
 pub(crate) fn convert<T: Tree>(object: &Bound<PyAny>) -> Result<T, Fault> {
-    within(object, MAX_DEPTH)
+    within(object, Depth::default())
 }
 
 pub(crate) fn unreadable(error: PyErr) -> Fault {
@@ -90,9 +91,8 @@ pub(crate) fn text(text: &Bound<PyString>) -> Result<String, Fault> {
     })
 }
 
-fn within<T: Tree>(object: &Bound<PyAny>, depth: usize) -> Result<T, Fault> {
-    let too_deep = || Fault::new(format!("is nested more than {MAX_DEPTH} deep"));
-    let depth = depth.checked_sub(1).ok_or_else(too_deep)?;
+fn within<T: Tree>(object: &Bound<PyAny>, depth: Depth) -> Result<T, Fault> {
+    let depth = depth.deeper()?;
     if let Ok(number) = object.cast::<PyFloat>() {
         Ok(T::float(number.value()))
     } else if let Ok(string) = object.cast::<PyString>() {

@@ -90,7 +90,7 @@ pub mod bindings {
         keywords::{Keyword, set_options},
         model::templates::SUBFOLDER,
         plan::{Call, Padding, report},
-        reader::{Fault, Images, Input, Node, Roles, Videos, is_row, parse_json, read},
+        reader::{Depth, Fault, Images, Input, Node, Roles, Videos, is_row, parse_json, read},
         request::{Allowance, is_web_url},
     };
 }

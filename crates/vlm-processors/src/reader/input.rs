@@ -44,6 +44,26 @@ pub enum Node<V> {
     Other(V),
 }
 
+/// How far a binding has gone into a value that it converts.
+#[derive(Clone, Copy, Default)]
+pub struct Depth(usize);
+
+impl Depth {
+    /// As deep as `serde_json` reads. It also ends a list that holds itself.
+    const MAX: usize = 128;
+
+    /// One level further in.
+    pub fn deeper(self) -> Result<Self, Fault> {
+        match self.0 < Self::MAX {
+            true => Ok(Self(self.0 + 1)),
+            false => Err(Fault::new(format!(
+                "is nested more than {} deep",
+                Self::MAX
+            ))),
+        }
+    }
+}
+
 /// Why a value cannot be converted.
 #[derive(Debug)]
 pub struct Fault {
@@ -115,11 +135,21 @@ impl<V: Input> Node<V> {
     }
 
     pub(super) fn into_json(self) -> Result<Value, Fault> {
+        self.into_json_with(V::into_json, V::into_json)
+    }
+}
+
+impl<V> Node<V> {
+    /// All of it. `inner` converts what a list or an object holds, and `other` a [`Node::Other`].
+    pub fn into_json_with(
+        self,
+        inner: impl Fn(V) -> Result<Value, Fault>,
+        other: impl FnOnce(V) -> Result<Value, Fault>,
+    ) -> Result<Value, Fault> {
         let item = |(index, item): (usize, V)| {
-            let json = item.into_json();
-            json.map_err(|fault| fault.inside(format!("[{index}]")))
+            inner(item).map_err(|fault| fault.inside(format!("[{index}]")))
         };
-        let entry = |(key, value): (String, V)| match value.into_json() {
+        let entry = |(key, value): (String, V)| match inner(value) {
             Ok(json) => Ok((key, json)),
             Err(fault) => Err(fault.inside(format!(".{key}"))),
         };
@@ -127,7 +157,7 @@ impl<V: Input> Node<V> {
             Self::Text(text) => Ok(text.into()),
             Self::List(items) => items.into_iter().enumerate().map(item).collect(),
             Self::Object(entries) => entries.into_iter().map(entry).collect(),
-            Self::Other(value) => value.into_json(),
+            Self::Other(value) => other(value),
         }
     }
 }

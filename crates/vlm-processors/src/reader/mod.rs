@@ -19,7 +19,7 @@ use serde_json::Value;
 pub use self::{
     columns::is_row,
     images::Images,
-    input::{Fault, Input, Node},
+    input::{Depth, Fault, Input, Node},
     json::parse_json,
     turns::Roles,
     videos::Videos,
