@@ -8,13 +8,14 @@ use modelfeed::vision::{
 use pyo3::{
     intern,
     prelude::*,
-    types::{PyBool, PyFloat, PyList, PyMapping, PyString, PyTuple},
+    types::{PyBool, PyFloat, PyList, PyString, PyTuple},
 };
 use serde_json::Value as Json;
 
 use crate::{
     error::{Raised, of_vision},
     picture::Intake,
+    signals::{reading, set_aside},
     values::{self, unreadable},
 };
 
@@ -32,11 +33,12 @@ pub(crate) struct Request(pub modelfeed::Request);
 pub(crate) fn split_batch<'py>(
     chats: Bound<'py, PyAny>,
 ) -> PyResult<Option<Vec<Bound<'py, PyAny>>>> {
-    let is_chat = |first: &Bound<PyAny>| match first.cast::<PyMapping>() {
-        Ok(mapping) => Ok(bindings::is_row(|key| {
-            mapping.contains(key).unwrap_or(false)
-        })),
-        Err(_) => items(first).map(|list| list.is_some()),
+    let is_chat = |first: &Bound<PyAny>| match values::mapping(first)? {
+        Some(mapping) => reading(|| {
+            let has = |key: &str| mapping.contains(key).map_err(set_aside).unwrap_or(false);
+            Ok(bindings::is_row(has))
+        }),
+        None => items(first).map(|list| list.is_some()),
     };
     Ok(match items(&chats)? {
         Some(items) if !items.is_empty() && is_chat(&items[0])? => Some(items),
@@ -54,18 +56,18 @@ pub(crate) fn requests(
         if let Ok(request) = chat.cast::<Request>() {
             return Ok(request.get().0.clone());
         }
-        let roles = match chat.cast::<PyMapping>() {
-            Ok(_) => Roles::OfDatasets,
-            Err(_) => Roles::AsGiven,
+        let (object, roles) = match values::mapping(&chat)? {
+            Some(row) => (row.into_any(), Roles::OfDatasets),
+            None => (chat, Roles::AsGiven),
         };
         let row = Value {
-            object: chat,
+            object,
             keywords: Some(keywords),
             intake: intake.as_ref(),
         };
         bindings::read(row, roles).map_err(|error| of_vision(error.in_batch(index, count)))
     };
-    chats.into_iter().enumerate().map(read).collect()
+    reading(|| chats.into_iter().enumerate().map(read).collect())
 }
 
 /// The http(s) URLs of each chat.
@@ -87,14 +89,14 @@ pub(crate) fn items_of_call(given: Items, intake: Intake) -> PyResult<(Images, V
         metadata.map_or(Ok(()), |it| videos.describe(it))?;
         Ok((images, videos))
     };
-    read().map_err(of_vision)
+    reading(|| read().map_err(of_vision))
 }
 
 pub(crate) fn describe_videos(
     requests: &mut [modelfeed::Request],
     metadata: Bound<PyAny>,
 ) -> PyResult<()> {
-    Videos::describe_in(requests, Value::new(metadata, None)).map_err(of_vision)
+    reading(|| Videos::describe_in(requests, Value::new(metadata, None)).map_err(of_vision))
 }
 
 struct Value<'a, 'py> {
@@ -117,16 +119,16 @@ impl<'a, 'py> Value<'a, 'py> {
     fn entries(&mut self) -> Result<Option<Entries<'py>>, Fault> {
         let entry = |item: Bound<'py, PyAny>| {
             let (key, value): (Bound<PyAny>, _) = item.extract().map_err(unreadable)?;
-            Ok((values::text(&key.str().map_err(unreadable)?)?, value))
+            Ok((values::key_text(&key)?, value))
         };
-        let mut entries: Vec<_> = match self.object.cast::<PyMapping>() {
-            Ok(mapping) => {
+        let mut entries: Vec<_> = match values::mapping(&self.object).map_err(unreadable)? {
+            Some(mapping) => {
                 let items = mapping.items().map_err(unreadable)?;
                 items.into_iter().map(entry).collect::<Result<_, Fault>>()?
             }
-            Err(_) if self.keywords.is_none() => return Ok(None),
+            None if self.keywords.is_none() => return Ok(None),
             // As in `apply_chat_template`.
-            Err(_) => {
+            None => {
                 let no = PyBool::new(self.object.py(), false).to_owned().into_any();
                 vec![
                     ("messages".into(), self.object.clone()),

@@ -1,14 +1,18 @@
 //! Datasets by index, and what divides them.
 
-use std::{io, num::NonZeroUsize, path::PathBuf};
+use std::{num::NonZeroUsize, path::PathBuf, sync::Arc};
 
-use modelfeed::dataset::{self, Input, Warning, bindings};
+use modelfeed::{
+    dataset::{self, Input, Warning, bindings},
+    vision::bindings::Effort,
+};
 use pyo3::prelude::*;
 
 use crate::{
     chats::Request,
     error::{OptionError, of_dataset, of_row, of_vision, refuse},
     processor::Processor,
+    signals::run,
     tensors,
 };
 
@@ -41,24 +45,22 @@ impl Rows {
         cache: PathBuf,
         skip_bad: bool,
     ) -> PyResult<(Self, Vec<Refused>, Vec<String>)> {
-        let (mut refused, mut rows) = (Vec::new(), 0u64);
-        let progress = |it: dataset::Progress| {
-            let place = |error| (it.file.into(), it.origin.row, it.origin.line, error);
-            refused.extend(it.refused.map(|row| place(row.cause.to_string())));
-            rows += 1;
-            match rows % 64 {
-                0 => Python::attach(|py| py.check_signals()).map_err(io::Error::from),
-                _ => Ok(()),
-            }
-        };
-        let index = || {
-            let mut input = Input::new(paths)?;
+        let index = move |processor: &modelfeed::Processor| {
+            let (mut input, mut refused) = (Input::new(paths)?, Vec::new());
             if media_beside_files {
                 input = input.with_media_beside_files();
             }
-            bindings::Rows::index(&processor.0, &input, &cache, skip_bad, progress)
+            let progress = |it: dataset::Progress| {
+                let place = |error| (it.file.into(), it.origin.row, it.origin.line, error);
+                refused.extend(it.refused.map(|row| place(row.cause.to_string())));
+                Ok(())
+            };
+            let (rows, report) =
+                bindings::Rows::index(processor, &input, &cache, skip_bad, progress)?;
+            Ok((rows, refused, report))
         };
-        let (index, report) = py.detach(index).map_err(of_dataset)?;
+        let (indexed, _) = processor.run(py, Effort::UNBOUNDED, index)?;
+        let (index, refused, report) = indexed.map_err(of_dataset)?;
         let warnings = report.warnings.iter().map(Warning::to_string).collect();
         Ok((Self(index), refused, warnings))
     }
@@ -81,14 +83,14 @@ impl Rows {
 
 /// A folder that `dataset encode` has written.
 #[pyclass(frozen, module = "modelfeed._native")]
-pub(crate) struct Shards(dataset::Dataset);
+pub(crate) struct Shards(Arc<dataset::Dataset>);
 
 #[pymethods]
 impl Shards {
     #[new]
     fn new(py: Python, folder: PathBuf) -> PyResult<Self> {
-        let dataset = py.detach(|| dataset::Dataset::open(folder));
-        dataset.map(Self).map_err(of_dataset)
+        let dataset = run(py, Effort::UNBOUNDED, || dataset::Dataset::open(folder))?;
+        Ok(Self(dataset.map_err(of_dataset)?.into()))
     }
 
     fn __len__(&self) -> usize {
@@ -96,7 +98,8 @@ impl Shards {
     }
 
     fn lengths(&self, py: Python) -> PyResult<Vec<usize>> {
-        py.detach(|| self.0.lengths()).map_err(of_dataset)
+        let dataset = self.0.clone();
+        run(py, Effort::UNBOUNDED, move || dataset.lengths())?.map_err(of_dataset)
     }
 
     fn get<'py>(&self, py: Python<'py>, index: usize) -> PyResult<Bound<'py, pyo3::types::PyDict>> {
@@ -114,8 +117,8 @@ pub(crate) fn packed_batches(
     seed: u64,
     epoch: u64,
 ) -> PyResult<Vec<Vec<usize>>> {
-    py.detach(|| bindings::packed_batches(&lengths, budget, ranks, (seed, epoch)))
-        .map_err(of_vision)
+    let pack = move || bindings::packed_batches(&lengths, budget, ranks, (seed, epoch));
+    run(py, Effort::UNBOUNDED, pack)?.map_err(of_vision)
 }
 
 /// The row, the line and the text of each row in a file of JSON.

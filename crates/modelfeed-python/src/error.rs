@@ -9,6 +9,8 @@ use modelfeed::{
 };
 use pyo3::{PyTypeInfo, exceptions::PyIndexError, import_exception, prelude::*};
 
+use crate::values::shown;
+
 import_exception!(modelfeed._errors, BudgetError);
 import_exception!(modelfeed._errors, CancelledError);
 import_exception!(modelfeed._errors, Error);
@@ -69,10 +71,9 @@ pub(crate) fn of_row(error: RowError) -> PyErr {
 }
 
 pub(crate) fn of_dataset(error: dataset::Error) -> PyErr {
-    use dataset::Error::{AllRefused, OutOfRange, Processor, Row, Stopped};
+    use dataset::Error::{AllRefused, OutOfRange, Processor, Row};
     let (kind, message) = (error.kind(), error.to_string());
     match error {
-        Stopped(interrupt) => interrupt.into(),
         Processor(cause) => of_vision(cause),
         Row { row, .. } | AllRefused { first: row, .. } => {
             with(of_row(row.cause), "args", (message,))
@@ -88,15 +89,13 @@ fn of_video(cause: &vision::VideoError, whole: &vision::Error) -> PyErr {
         vision::VideoError::Image(cause) => Raised::behind(cause),
         _ => None,
     };
-    Python::attach(|py| match (py.check_signals(), raised, whole.kind()) {
-        // Ctrl-C in a terminal stops FFmpeg too.
-        (Err(interrupt), ..) => interrupt,
-        (_, Some(Raised(foreign)), _) if !foreign.is_instance_of::<ImageError>(py) => {
+    Python::attach(|py| match (raised, whole.kind()) {
+        (Some(Raised(foreign)), _) if !foreign.is_instance_of::<ImageError>(py) => {
             foreign.clone_ref(py)
         }
         // A missing FFmpeg is no reason to set the row aside.
-        (.., ErrorKind::System) => refuse_as::<Error>(ErrorKind::System, whole),
-        (.., kind) => refuse_as::<VideoError>(kind, whole),
+        (_, ErrorKind::System) => refuse_as::<Error>(ErrorKind::System, whole),
+        (_, kind) => refuse_as::<VideoError>(kind, whole),
     })
 }
 
@@ -145,7 +144,7 @@ impl Raised {
 
 impl Display for Raised {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Python::attach(|py| self.0.value(py).fmt(f))
+        Python::attach(|py| f.write_str(&shown(self.0.value(py).str())))
     }
 }
 

@@ -10,6 +10,7 @@ mod error;
 mod ints;
 mod options;
 mod picture;
+mod signals;
 mod tensors;
 mod values;
 
@@ -48,4 +49,10 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        // rust-numpy runs Python code at its first use, and panics if Ctrl-C interrupts that.
+        numpy::get_array_module(module.py()).map(drop)
+    }
 }

@@ -7,7 +7,7 @@ use modelfeed::{
     text::Specials,
     vision::{
         self,
-        bindings::{self, Keyword as _},
+        bindings::{self, Fault, Keyword as _},
     },
 };
 use pyo3::{
@@ -21,6 +21,7 @@ use serde_json::{Map, Value};
 use crate::{
     error::{OptionError, of_vision, refuse},
     serving::Cancel,
+    signals::{reading, set_aside, unless_interrupted},
     values,
 };
 
@@ -98,16 +99,17 @@ impl<'a, 'py> Keyword<'a, 'py> {
         let read = || -> PyResult<Vec<(String, PyBackedBytes)>> {
             self.value.cast::<PyMapping>()?.items()?.extract()
         };
-        let files =
-            read().map_err(|_| refuse::<OptionError>("downloads must map URLs to bytes"))?;
+        let refusal = |()| refuse::<OptionError>("downloads must map URLs to bytes");
+        let files = reading(|| read().map_err(set_aside).map_err(refusal))?;
         let files = files.into_iter().map(|(url, it)| (url, it[..].into()));
         Ok(files.collect())
     }
 
     pub fn json(&self) -> PyResult<Value> {
-        values::convert(&self.value).map_err(|fault| {
-            refuse::<OptionError>(format_args!("{}{} {}", self.name, fault.at, fault.problem))
-        })
+        let refusal = |Fault { at, problem }| {
+            refuse::<OptionError>(format_args!("{}{at} {problem}", self.name))
+        };
+        reading(|| values::convert(&self.value).map_err(refusal))
     }
 
     pub fn byte_count<T: FromPyObjectOwned<'py>>(&self) -> PyResult<T> {
@@ -115,7 +117,10 @@ impl<'a, 'py> Keyword<'a, 'py> {
     }
 
     fn read<T: FromPyObjectOwned<'py>>(&self) -> Option<T> {
-        self.value.extract().ok()
+        self.value
+            .extract()
+            .map_err(|it: T::Error| set_aside(it.into()))
+            .ok()
     }
 }
 
@@ -162,9 +167,8 @@ impl bindings::Keyword for Keyword<'_, '_> {
             let texts = tokens.map(|token| token?.extract());
             texts.collect::<PyResult<Vec<String>>>()
         });
-        tokens
-            .map(Specials::only)
-            .map_err(|_| self.must_be("\"all\" or a list of tokens"))
+        (tokens.map(Specials::only).map_err(set_aside))
+            .map_err(|()| self.must_be("\"all\" or a list of tokens"))
     }
 
     fn counts(&self) -> PyResult<BTreeMap<String, u64>> {
@@ -172,8 +176,9 @@ impl bindings::Keyword for Keyword<'_, '_> {
     }
 
     fn must_be(&self, expected: &str) -> PyErr {
-        let Self { name, value } = self;
-        refuse::<OptionError>(format_args!("{name} must be {expected}, not {value:?}"))
+        let (name, value) = (self.name, values::shown(self.value.repr()));
+        let problem = format_args!("{name} must be {expected}, not {value}");
+        unless_interrupted(refuse::<OptionError>(problem))
     }
 
     fn unknown(&self) -> PyErr {

@@ -1,18 +1,23 @@
 //! A batch before its pixels.
 
-use modelfeed::vision::{Error, Output, PlannedImage, PlannedVideo, Row};
+use std::sync::Arc;
+
+use modelfeed::vision::{
+    Error, Output, PlannedImage, PlannedVideo, Row,
+    bindings::{Effort, Interrupt},
+};
 use pyo3::{exceptions::PyIndexError, prelude::*, types::PyDict};
 
-use crate::{error::of_vision, tensors};
+use crate::{error::of_vision, signals::run_until, tensors};
 
 /// Everything about a batch but its pixels.
 #[pyclass(frozen, module = "modelfeed._native")]
-pub(crate) struct Plan(pub modelfeed::Plan);
+pub(crate) struct Plan(pub Arc<modelfeed::Plan>, pub Interrupt);
 
 /// What `modelfeed.PlannedImage` and `modelfeed.PlannedVideo` have in common, as a dict.
 #[derive(IntoPyObject)]
-struct Fields<'a> {
-    name: &'a str,
+struct Fields {
+    name: String,
     width: u32,
     height: u32,
     start: usize,
@@ -39,7 +44,7 @@ struct VideoFields {
 macro_rules! fields {
     ($item:expr) => {
         Fields {
-            name: $item.name(),
+            name: $item.name().into(),
             width: $item.size().width,
             height: $item.size().height,
             start: $item.span().start,
@@ -92,16 +97,16 @@ impl Plan {
 
     /// Decodes the images and the chosen frames, and keeps nothing.
     fn check_images(&self, py: Python) -> PyResult<()> {
-        py.detach(|| self.0.check_images()).map_err(of_vision)
+        self.run(py, Effort::of_plan(&self.0), modelfeed::Plan::check_images)
     }
 
     /// The images of each row.
-    fn images(&self, py: Python) -> PyResult<Vec<Vec<Fields<'_>>>> {
+    fn images(&self, py: Python) -> PyResult<Vec<Vec<Fields>>> {
         self.of_rows(py, |row| row.images().iter().map(image_fields).collect())
     }
 
     /// The videos of each row.
-    fn videos(&self, py: Python) -> PyResult<Vec<Vec<(Fields<'_>, VideoFields)>>> {
+    fn videos(&self, py: Python) -> PyResult<Vec<Vec<(Fields, VideoFields)>>> {
         self.of_rows(py, |row| row.videos().iter().map(video_fields).collect())
     }
 
@@ -113,7 +118,8 @@ impl Plan {
     }
 
     fn encode<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        tensors::into_dict(py, py.detach(|| self.0.encode()).map_err(of_vision)?)
+        let batch = self.run(py, Effort::of_plan(&self.0), modelfeed::Plan::encode)?;
+        tensors::into_dict(py, batch)
     }
 
     fn encode_tokens<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
@@ -127,35 +133,50 @@ impl Plan {
         is_video: bool,
         index: usize,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let plan = &self.0;
-        let encoded = py.detach(|| match is_video {
-            true => plan.videos().nth(index).map(|it| plan.encode_video(it)),
-            false => plan.images().nth(index).map(|it| plan.encode_image(it)),
-        });
-        let encoded = encoded.ok_or_else(|| PyIndexError::new_err(index))?;
-        tensors::shared_dict(py, encoded.map_err(of_vision)?)
+        let effort = match is_video {
+            true => Effort::UNBOUNDED,
+            false => (self.0.images().nth(index)).map_or(Effort::UNBOUNDED, Effort::of_image),
+        };
+        let encoded = self.run(py, effort, move |plan| {
+            Option::transpose(match is_video {
+                true => plan.videos().nth(index).map(|it| plan.encode_video(it)),
+                false => plan.images().nth(index).map(|it| plan.encode_image(it)),
+            })
+        })?;
+        tensors::shared_dict(py, encoded.ok_or_else(|| PyIndexError::new_err(index))?)
     }
 }
 
 impl Plan {
-    /// Keys are hashes of whole files, so the GIL is released.
-    fn of_rows<'a, T: Send>(
-        &'a self,
+    fn run<T: Send + 'static>(
+        &self,
         py: Python,
-        describe: impl Fn(&'a Row) -> Result<T, Error> + Sync,
+        effort: Effort,
+        work: impl FnOnce(&modelfeed::Plan) -> Result<T, Error> + Send + 'static,
+    ) -> PyResult<T> {
+        let plan = self.0.clone();
+        run_until(py, effort, &self.1, move || work(&plan))?.map_err(of_vision)
+    }
+
+    /// Keys are hashes of whole files, so this may take long.
+    fn of_rows<T: Send + 'static>(
+        &self,
+        py: Python,
+        describe: fn(&Row) -> Result<T, Error>,
     ) -> PyResult<Vec<T>> {
-        let rows = self.0.rows();
-        let each = |(index, row)| describe(row).map_err(|it| it.in_batch(index, rows.len()));
-        let all = py.detach(|| rows.iter().enumerate().map(each).collect::<Result<_, _>>());
-        all.map_err(of_vision)
+        self.run(py, Effort::of_plan(&self.0), move |plan| {
+            let rows = plan.rows();
+            let each = |(index, row)| describe(row).map_err(|it| it.in_batch(index, rows.len()));
+            rows.iter().enumerate().map(each).collect()
+        })
     }
 }
 
-fn image_fields(image: &PlannedImage) -> Result<Fields<'_>, Error> {
+fn image_fields(image: &PlannedImage) -> Result<Fields, Error> {
     Ok(fields!(image))
 }
 
-fn video_fields(video: &PlannedVideo) -> Result<(Fields<'_>, VideoFields), Error> {
+fn video_fields(video: &PlannedVideo) -> Result<(Fields, VideoFields), Error> {
     let (frames, times) = video.frames().unzip();
     let own = VideoFields {
         frame_count: video.frame_count(),

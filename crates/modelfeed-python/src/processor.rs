@@ -7,7 +7,7 @@ use modelfeed::{
     text::ChatTemplate,
     vision::{
         self, Folder, Packing,
-        bindings::{Call, Keyword as _},
+        bindings::{Call, Effort, Interrupt, Keyword as _},
     },
 };
 use pyo3::{prelude::*, types::PyDict};
@@ -20,6 +20,7 @@ use crate::{
     options::{self, Keyword},
     picture::Intake,
     plan::Plan,
+    signals::{run, run_until},
     tensors,
     tokenizer::Tokenizer,
 };
@@ -33,7 +34,8 @@ impl Processor {
     #[new]
     fn new(py: Python, label: PathBuf, files: Files) -> PyResult<Self> {
         let load = || vision::Processor::from_folder(&Folder::in_memory(label, files));
-        py.detach(load).map(Self).map_err(refuse::<ModelError>)
+        let loaded = run(py, Effort::UNBOUNDED, load)?;
+        loaded.map(Self).map_err(refuse::<ModelError>)
     }
 
     fn with_options(&self, keywords: &Bound<PyDict>) -> PyResult<Self> {
@@ -104,6 +106,10 @@ impl Processor {
             .collect()
     }
 
+    fn media_settings(&self) -> HashSet<&str> {
+        self.0.media_settings().collect()
+    }
+
     #[getter]
     fn family(&self) -> &str {
         self.0.family()
@@ -132,26 +138,23 @@ impl Processor {
     /// Each prompt with its notices.
     fn render(&self, py: Python, chats: Vec<Chat>) -> PyResult<Vec<(String, Vec<String>)>> {
         let requests = chats::requests(chats, None)?;
-        let render = |(index, request)| match self.0.render_with_notices(request) {
-            Ok((prompt, notices)) => {
-                Ok((prompt, notices.iter().map(ToString::to_string).collect()))
-            }
-            Err(error) => Err(error.in_batch(index, requests.len())),
-        };
-        py.detach(|| {
-            requests
-                .iter()
-                .enumerate()
-                .map(render)
-                .collect::<Result<_, _>>()
-        })
-        .map_err(of_vision)
+        let (effort, count) = (Effort::of_requests(&requests), requests.len());
+        let (prompts, _) = self.run(py, effort, move |processor| {
+            let render = |(index, request)| match processor.render_with_notices(request) {
+                Ok((prompt, notices)) => {
+                    Ok((prompt, notices.iter().map(ToString::to_string).collect()))
+                }
+                Err(error) => Err(error.in_batch(index, count)),
+            };
+            Result::from_iter(requests.iter().enumerate().map(render))
+        })?;
+        prompts.map_err(of_vision)
     }
 
     fn plan(&self, py: Python, chats: Vec<Chat>, pack: Bound<PyAny>) -> PyResult<Plan> {
         let (packing, requests) = (packing(pack)?, chats::requests(chats, Some(self.intake()))?);
-        planned(py, || {
-            let plan = self.0.plan(&requests)?;
+        self.planned(py, Effort::of_requests(&requests), move |processor| {
+            let plan = processor.plan(&requests)?;
             packing.into_iter().try_fold(plan, vision::Plan::pack_as)
         })
     }
@@ -162,9 +165,11 @@ impl Processor {
         rows: Vec<Bound<PyDict>>,
         pack: Bound<PyAny>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let rows = rows.iter().map(tensors::from_dict);
+        let rows =
+            (rows.iter()).map(|row| py.check_signals().and_then(|()| tensors::from_dict(row)));
         let (packing, rows) = (packing(pack)?, rows.collect::<PyResult<Vec<_>>>()?);
-        let batch = py.detach(|| self.0.collate(&rows, packing));
+        let collate = move |processor: &vision::Processor| processor.collate(&rows, packing);
+        let (batch, _) = self.run(py, Effort::UNBOUNDED, collate)?;
         tensors::into_dict(py, batch.map_err(of_vision)?)
     }
 
@@ -183,7 +188,9 @@ impl Processor {
     ) -> PyResult<Plan> {
         let (call, mut requests) = (call.read()?, chats::requests(chats, Some(self.intake()))?);
         video_metadata.map_or(Ok(()), |it| chats::describe_videos(&mut requests, it))?;
-        planned(py, || call.plan(&self.0, &requests))
+        self.planned(py, Effort::of_requests(&requests), move |processor| {
+            call.plan(processor, &requests)
+        })
     }
 
     /// Without `prompts`, the items alone.
@@ -195,17 +202,41 @@ impl Processor {
         call: Keywords,
     ) -> PyResult<Plan> {
         let (call, (images, videos)) = (call.read()?, chats::items_of_call(items, self.intake())?);
-        let prompts = prompts
-            .as_ref()
-            .map(|it| Vec::from_iter(it.iter().map(String::as_str)));
-        planned(py, || match prompts {
-            Some(prompts) => call.plan_prompts(&self.0, &prompts, (&images, &videos)),
-            None => call.plan_items(&self.0, (&images, &videos)),
+        let effort = Effort::of_prompts(prompts.as_deref().unwrap_or_default(), &images, &videos);
+        self.planned(py, effort, move |processor| match &prompts {
+            Some(prompts) => {
+                let prompts = Vec::from_iter(prompts.iter().map(String::as_str));
+                call.plan_prompts(processor, &prompts, (&images, &videos))
+            }
+            None => call.plan_items(processor, (&images, &videos)),
         })
     }
 }
 
 impl Processor {
+    /// Does `work` with a copy that Ctrl-C stops. The interrupt is for the plans that it makes.
+    pub fn run<T: Send + 'static>(
+        &self,
+        py: Python,
+        effort: Effort,
+        work: impl FnOnce(&vision::Processor) -> T + Send + 'static,
+    ) -> PyResult<(T, Interrupt)> {
+        let interrupt = Interrupt::default();
+        let processor = interrupt.stopping(&self.0);
+        let outcome = run_until(py, effort, &interrupt, move || work(&processor))?;
+        Ok((outcome, interrupt))
+    }
+
+    fn planned(
+        &self,
+        py: Python,
+        effort: Effort,
+        plan: impl FnOnce(&vision::Processor) -> Result<vision::Plan, vision::Error> + Send + 'static,
+    ) -> PyResult<Plan> {
+        let (plan, interrupt) = self.run(py, effort, plan)?;
+        Ok(Plan(plan.map_err(of_vision)?.into(), interrupt))
+    }
+
     fn intake(&self) -> Intake {
         Intake::new(self.0.options())
     }
@@ -227,11 +258,4 @@ fn packing(value: Bound<PyAny>) -> PyResult<Option<Packing>> {
         .must_be("True, False or \"transformers\"")),
         Err(_) => Ok(value.is_truthy()?.then_some(Packing::Boundaries)),
     }
-}
-
-fn planned(
-    py: Python,
-    plan: impl FnOnce() -> Result<vision::Plan, vision::Error> + Send,
-) -> PyResult<Plan> {
-    py.detach(plan).map(Plan).map_err(of_vision)
 }

@@ -31,9 +31,10 @@ impl Cancel {
         let Some(value) = timeout else {
             return Ok(Self(cancel));
         };
-        let seconds = value.extract::<f64>().ok().filter(|it| !it.is_nan());
         let name = "timeout";
-        let seconds = seconds.ok_or_else(|| Keyword { name, value }.must_be("a number"))?;
+        let keyword = Keyword { name, value };
+        let seconds = keyword.number().filter(|it| !it.is_nan());
+        let seconds = seconds.ok_or_else(|| keyword.must_be("a number"))?;
         let left = Duration::try_from_secs_f64(seconds.max(0.0)).ok();
         Ok(Self(
             match left.and_then(|it| Instant::now().checked_add(it)) {

@@ -6,9 +6,9 @@ use modelfeed::{
     text::{
         self, DecodeOptions, EncodeOptions, Folder, InvalidUtf8, Truncation, TruncationStrategy,
     },
-    vision::bindings::Keyword as _,
+    vision::bindings::{Effort, Keyword as _},
 };
-use pyo3::{prelude::*, types::PyList};
+use pyo3::{prelude::*, pybacked::PyBackedStr, types::PyList};
 
 use crate::{
     encoding::Encoding,
@@ -18,6 +18,7 @@ use crate::{
     options::{Keyword, side},
     post_processor::PostProcessor,
     serving::DecodeStream,
+    signals::run,
 };
 
 /// A vocabulary and its rules.
@@ -47,31 +48,33 @@ impl Tokenizer {
     #[new]
     fn new(py: Python, label: PathBuf, files: Files) -> PyResult<Self> {
         let load = || text::Tokenizer::from_folder(&Folder::in_memory(label, files));
-        py.detach(load)
-            .map(Self::from)
-            .map_err(refuse::<ModelError>)
+        let loaded = run(py, Effort::UNBOUNDED, load)?;
+        loaded.map(Self::from).map_err(refuse::<ModelError>)
     }
 
     fn encode(
         &self,
         py: Python,
-        text: &str,
-        pair: Option<&str>,
+        text: PyBackedStr,
+        pair: Option<PyBackedStr>,
         keywords: Keywords,
     ) -> PyResult<Encoding> {
         let options = encode_options(keywords)?;
-        let encoding = py.detach(|| self.0.encode_chars(text, pair, &options));
-        encoding.map(Encoding).map_err(of_text)
+        let len = text.len() + pair.as_deref().map_or(0, str::len);
+        let encoding = self.run(py, len, move |it| {
+            it.encode_chars(&text, pair.as_deref(), &options)
+        });
+        encoding.map(Encoding)
     }
 
     fn ids<'py>(
         &self,
         py: Python<'py>,
-        text: &str,
+        text: PyBackedStr,
         keywords: Keywords,
     ) -> PyResult<Bound<'py, PyList>> {
         let options = encode_options(keywords)?;
-        let ids = py.detach(|| self.0.ids(text, &options)).map_err(of_text)?;
+        let ids = self.run(py, text.len(), move |it| it.ids(&text, &options))?;
         self.1.list(py, &ids, self.0.vocab_size())
     }
 
@@ -92,12 +95,11 @@ impl Tokenizer {
             "strict" => InvalidUtf8::Strict,
             _ => return Err(not_among("errors", "replace, ignore, strict", errors)),
         };
-        py.detach(|| self.0.decode_with(&ids, &options))
-            .map_err(of_text)
+        self.run(py, ids.len(), move |it| it.decode_with(&ids, &options))
     }
 
     fn decode_bytes(&self, py: Python, ids: Vec<u32>) -> PyResult<Vec<u8>> {
-        py.detach(|| self.0.decode_bytes(&ids)).map_err(of_text)
+        self.run(py, ids.len(), move |it| it.decode_bytes(&ids))
     }
 
     fn decode_stream(&self, py: Python, prompt: Vec<u32>, skip: bool) -> PyResult<DecodeStream> {
@@ -155,6 +157,19 @@ impl Tokenizer {
     #[getter]
     fn post_processor(&self) -> Option<PostProcessor> {
         self.0.post_processor().cloned().map(PostProcessor)
+    }
+}
+
+impl Tokenizer {
+    /// Does `work` on so many bytes or ids.
+    fn run<T: Send + 'static>(
+        &self,
+        py: Python,
+        len: usize,
+        work: impl FnOnce(&text::Tokenizer) -> Result<T, text::Error> + Send + 'static,
+    ) -> PyResult<T> {
+        let tokenizer = self.0.clone();
+        run(py, Effort::of_text(len), move || work(&tokenizer))?.map_err(of_text)
     }
 }
 

@@ -8,9 +8,12 @@ use modelfeed::{
 use pyo3::{
     intern,
     prelude::*,
-    types::{PyBool, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple},
+    sync::PyOnceLock,
+    types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple},
 };
 use serde_json::Value as Json;
+
+use crate::signals;
 
 /// A value with the shapes of JSON.
 pub(crate) trait Tree: From<bool> + From<String> + From<Vec<Self>> {
@@ -74,7 +77,35 @@ pub(crate) fn convert<T: Tree>(object: &Bound<PyAny>) -> Result<T, Fault> {
 }
 
 pub(crate) fn unreadable(error: PyErr) -> Fault {
-    Fault::new(format!("cannot be read: {error}"))
+    let (kind, words) = Python::attach(|py| {
+        let kind = error.get_type(py).name();
+        (shown(kind), shown(error.value(py).str()))
+    });
+    signals::set_aside(error);
+    Fault::new(format!("cannot be read: {kind}: {words}"))
+}
+
+/// A `str` or a `repr` for a message. pyo3's `Display` would swallow a `KeyboardInterrupt`.
+pub(crate) fn shown(text: PyResult<Bound<PyString>>) -> String {
+    let text = text.map_err(signals::set_aside);
+    text.map_or("<unprintable>".into(), |it| it.to_string_lossy().into())
+}
+
+/// A mapping itself, or the fields of a pydantic model or a dataclass.
+pub(crate) fn mapping<'py>(object: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyMapping>>> {
+    static FIELDS_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let py = object.py();
+    if let Ok(dict) = object.cast::<PyDict>() {
+        Ok(Some(dict.as_mapping().clone()))
+    } else if object.is_instance_of::<PyList>() || object.is_instance_of::<PyInt>() {
+        // They are common, and the other questions run Python code.
+        Ok(None)
+    } else if object.is_instance(&py.get_type::<PyMapping>())? {
+        Ok(Some(object.cast()?.clone()))
+    } else {
+        let fields_of = FIELDS_OF.import(py, "modelfeed._objects", "fields_of")?;
+        Ok(fields_of.call1((object,))?.extract()?)
+    }
 }
 
 pub(crate) fn text(text: &Bound<PyString>) -> Result<String, Fault> {
@@ -91,8 +122,18 @@ pub(crate) fn text(text: &Bound<PyString>) -> Result<String, Fault> {
     })
 }
 
+/// A mapping's key. It also answers Ctrl-C, since a large input has many keys.
+pub(crate) fn key_text(key: &Bound<PyAny>) -> Result<String, Fault> {
+    match key.cast::<PyString>() {
+        _ if signals::is_interrupted(key.py()) => Err(Fault::new("was interrupted")),
+        Ok(string) => text(string),
+        Err(_) => text(&key.str().map_err(unreadable)?),
+    }
+}
+
 fn within<T: Tree>(object: &Bound<PyAny>, depth: Depth) -> Result<T, Fault> {
     let depth = depth.deeper()?;
+    let attribute = |name| object.getattr_opt(name).map_err(unreadable);
     if let Ok(number) = object.cast::<PyFloat>() {
         Ok(T::float(number.value()))
     } else if let Ok(string) = object.cast::<PyString>() {
@@ -110,16 +151,16 @@ fn within<T: Tree>(object: &Bound<PyAny>, depth: Depth) -> Result<T, Fault> {
         };
         let items = object.try_iter().map_err(unreadable)?.enumerate().map(item);
         Ok(items.collect::<Result<Vec<T>, _>>()?.into())
-    } else if let Ok(mapping) = object.cast::<PyMapping>() {
+    } else if let Some(mapping) = mapping(object).map_err(unreadable)? {
         let mut entries = Vec::new();
         for item in mapping.items().map_err(unreadable)? {
             let (key, value): (Bound<PyAny>, Bound<PyAny>) = item.extract().map_err(unreadable)?;
-            let name = text(&key.str().map_err(unreadable)?)?;
+            let name = key_text(&key)?;
             let value = within(&value, depth).map_err(|fault| fault.inside(format!(".{name}")))?;
             entries.push((key, name, value));
         }
         Ok(T::dict(entries))
-    } else if let Ok(to_list) = object.getattr(intern!(object.py(), "tolist")) {
+    } else if let Some(to_list) = attribute(intern!(object.py(), "tolist"))? {
         // The arrays and scalars of numpy, torch and pandas.
         within(&to_list.call0().map_err(unreadable)?, depth)
     } else {

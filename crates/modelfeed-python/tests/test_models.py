@@ -92,7 +92,7 @@ def test_a_bad_setting_is_refused_by_name() -> None:
         processor.plan(CHATS[0], mm_processor_kwargs={"max_pixles": 9})
     with pytest.raises(modelfeed.RequestError, match=r"mm_processor_kwargs\.max_pixles is not"):
         processor.plan({"messages": CHATS[0], "mm_processor_kwargs": {"max_pixles": 9}})
-    with pytest.raises(TypeError, match="'do_pan_and_scan'"):
+    with pytest.warns(modelfeed.Notice, match="do_pan_and_scan has no effect"):
         processor.plan(CHATS[0], do_pan_and_scan=True)
 
 

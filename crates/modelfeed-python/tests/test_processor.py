@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import tracemalloc
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -111,8 +112,30 @@ def test_an_unknown_keyword_is_an_error() -> None:
         with pytest.raises(TypeError, match="unexpected keyword argument 'paddin'"):
             call()
     # The template has this word, but not as a variable.
-    with pytest.raises(TypeError, match="'role'"):
+    with pytest.warns(modelfeed.Notice, match="role has no effect"):
         processor.apply_chat_template(CHAT, role="user")
+
+
+def test_a_variable_that_the_template_does_not_read_gets_a_notice():
+    processor = load()
+    calls = [
+        lambda **it: processor.apply_chat_template(CHAT, **it),
+        lambda **it: processor.plan(CHAT, **it),
+        lambda **it: processor.prepare(CHAT, **it).input_ids,
+    ]
+    for call in calls:
+        with pytest.warns(modelfeed.Notice, match="enable_thinking has no effect") as notices:
+            assert call(enable_thinking=False) == call()
+        assert [it.filename for it in notices] == [__file__]
+        for typo, meant in [("max_token", "max_tokens"), ("tokenise", "tokenize")]:
+            with pytest.raises(TypeError, match=f"'{typo}'; did you mean '{meant}'"):
+                call(**{typo: 1})
+        with pytest.raises(TypeError, match="'videos'$"):
+            call(videos=[])
+    reads_it = "{{ enable_thinking }}{{ messages[0].content[-1].text }}"
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert processor.apply_chat_template(ask("a"), reads_it, enable_thinking=False) == "Falsea"
 
 
 def cycle() -> list[Any]:

@@ -3,7 +3,6 @@
 import base64
 import os
 import pickle
-import signal
 
 import modelfeed
 import numpy as np
@@ -164,19 +163,6 @@ def test_a_missing_ffmpeg_is_not_the_fault_of_the_request():
         load(ffmpeg=CLIPS / "absent").encode(ask(video(PLAIN)))
     assert refusal.value.kind == "system"
     assert not isinstance(refusal.value, modelfeed.RequestError)
-
-
-def test_ctrl_c_that_stops_ffmpeg_is_a_keyboard_interrupt(tmp_path):
-    (tmp_path / "ffprobe").symlink_to(CLIPS.parent / "stand-in.sh")
-    (tmp_path / "ffprobe.sh").write_text("kill -INT $PPID; exit 255")
-    # A process that was started in the background ignores the signal.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt) as raised:
-            load(ffprobe=tmp_path / "ffprobe").plan(ask(video(PLAIN)))
-    finally:
-        signal.signal(signal.SIGINT, before)
-    assert raised.value.__context__ is None
 
 
 def test_groups_within_mm_processor_kwargs_add_to_those_beside_it():

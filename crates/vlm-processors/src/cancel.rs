@@ -8,7 +8,10 @@ use std::{
     time::Instant,
 };
 
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    interrupt::Interrupt,
+};
 
 /// Stops the calls of a processor that is [given it](crate::Processor::with_cancel), on demand or
 /// at a deadline. Its clones stand for the same calls.
@@ -19,6 +22,7 @@ use crate::error::{Error, Result};
 pub struct Cancel {
     is_cancelled: Arc<AtomicBool>,
     deadline: Option<Instant>,
+    interrupt: Option<Interrupt>,
 }
 
 impl Cancel {
@@ -39,8 +43,14 @@ impl Cancel {
         self.is_cancelled.store(true, Relaxed);
     }
 
+    pub(crate) fn or(self, interrupt: &Interrupt) -> Self {
+        let interrupt = Some(interrupt.clone());
+        Self { interrupt, ..self }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
-        if self.is_cancelled.load(Relaxed) {
+        let is_interrupted = self.interrupt.as_ref().is_some_and(Interrupt::is_raised);
+        if self.is_cancelled.load(Relaxed) || is_interrupted {
             Err(Error::Cancelled)
         } else if self.deadline.is_some_and(|it| it <= Instant::now()) {
             Err(Error::Deadline)

@@ -28,6 +28,8 @@ mod fill;
 #[cfg(feature = "configs")]
 mod info;
 #[cfg(feature = "processor")]
+mod interrupt;
+#[cfg(feature = "processor")]
 mod keywords;
 #[cfg(feature = "processor")]
 mod limits;
@@ -87,6 +89,7 @@ pub use {
 #[doc(hidden)]
 pub mod bindings {
     pub use crate::{
+        interrupt::{Effort, Interrupt},
         keywords::{Keyword, set_options},
         model::templates::SUBFOLDER,
         plan::{Call, Padding, report},

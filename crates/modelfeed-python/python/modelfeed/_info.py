@@ -5,11 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._errors import RequestError
+from ._hub import HubOptions, locate
 from ._images import Size
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 class ModelInfo:
@@ -23,10 +27,10 @@ class ModelInfo:
 
     @classmethod
     def from_pretrained(
-        cls, folder_or_hub_id: str | os.PathLike[str], *, revision: str | None = None
+        cls, folder_or_hub_id: str | os.PathLike[str], **hub: Unpack[HubOptions]
     ) -> ModelInfo:
         """Reads the config files of a model folder, or of a model on the Hugging Face Hub."""
-        return cls(Path(_native.locate(folder_or_hub_id, revision)))
+        return cls(locate(folder_or_hub_id, **hub))
 
     @property
     def stop_ids(self) -> list[int]:

@@ -72,6 +72,11 @@ class Model:
         """The variables that the chat template reads."""
         return self.native.template_variables()
 
+    @cached_property
+    def settings(self) -> set[str]:
+        """The names of its image and video settings."""
+        return self.native.media_settings()
+
     def with_template(self, source: str | None) -> Model:
         """The same model with another chat template, if one is given."""
         if source is None:

@@ -5,20 +5,21 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from . import _native, _saving
 from ._batch import BatchFeature, as_batch
-from ._call import KEYWORDS, Call
+from ._call import Call
 from ._chats import Chats, Conversation, Request, to_chats
 from ._collator import Collator, Pack
 from ._errors import Notice, OptionError, RequestError
+from ._hub import locate
 from ._model import Media, Model
 from ._options import Options
 from ._plan import Plan, rows_of
 from ._prepared import CacheStats, Prepared
 from ._tokenizer import Tokenizer
+from ._variables import take_variables
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -50,6 +51,10 @@ class Processor:
         threads: int | None = None,
         *,
         revision: str | None = None,
+        subfolder: str | os.PathLike[str] | None = None,
+        token: str | bool | None = None,
+        cache_dir: str | os.PathLike[str] | None = None,
+        local_files_only: bool = False,
         chat_template: str | None = None,
         media_root: str | os.PathLike[str] | Literal[False] | None = None,
         unconfined: bool = False,
@@ -63,7 +68,7 @@ class Processor:
 
         Args:
             threads: The most threads that one call uses; by default one for each core.
-            revision: The branch, tag or commit of a model on the Hub.
+            revision, subfolder, token, cache_dir, local_files_only: As in transformers.
             chat_template: Jinja source to use in place of the model's, or the name of one of its own.
             media_root: The folder that media paths start at and may not leave. By default they
                 start at the working directory and may lead anywhere. `False` reads no file.
@@ -75,10 +80,17 @@ class Processor:
             **options: Any of `Options`, and the model's image and video settings.
         """
         media = Media.of(media_root, unconfined, fetch, fetch_private, fetch_timeout)
-        folder = _native.locate(folder_or_hub_id, revision)
+        folder = locate(
+            folder_or_hub_id,
+            revision=revision,
+            subfolder=subfolder,
+            token=token,
+            cache_dir=cache_dir,
+            local_files_only=local_files_only,
+        )
         files = _native.processor_files(folder)
         options["threads"] = threads
-        return cls(Model(Path(folder), files, options, media, chat_template, cache_bytes))
+        return cls(Model(folder, files, options, media, chat_template, cache_bytes))
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -141,7 +153,8 @@ class Processor:
 
         Returns the prompt or prompts; with `tokenize`, the `input_ids`; and with `return_dict` as
         well, a `BatchFeature`. The keywords of `__call__` may be given here or in
-        `processor_kwargs`. Any other keyword must be a variable that the template reads.
+        `processor_kwargs`. Any other keyword is a variable for the template, and gets a `Notice`
+        if the template does not read it. Messages may be dicts, pydantic models or dataclasses.
 
         A special token typed in a message stays ordinary text unless `sanitize_control_tokens` is
         `False` or `allow_special` names it. A prompt returned as text has lost that protection.
@@ -151,13 +164,14 @@ class Processor:
         if sanitize_control_tokens and not tokenize:
             raise OptionError("sanitize_control_tokens needs tokenize=True")
         model = self._model.with_template(chat_template)
-        variables = {name: kwargs.pop(name) for name in kwargs.keys() & model.variables - KEYWORDS}
+        images = kwargs.pop("images", None)
+        variables = take_variables(kwargs, model, stacklevel=2)
         keywords = {**(processor_kwargs or {}), **kwargs}
         if return_tensors != "auto":
             keywords["return_tensors"] = return_tensors
         if sanitize_control_tokens is not None:
             keywords["allow_special"] = None if sanitize_control_tokens else "all"
-        images = keywords.pop("images", None)
+        images = keywords.pop("images", images)
         call = Call.read(
             keywords, self._tokenizer, model.native.returns_torch, return_assistant_tokens_mask
         )
@@ -358,8 +372,7 @@ class Processor:
         self, chats: Chats, add_generation_prompt: bool | None, tools: Any, kwargs: dict[str, Any]
     ) -> tuple[_native.Plan, bool]:
         """The plan, and whether it is of a batch."""
-        names = kwargs.keys() & self._model.variables - KEYWORDS
-        variables = {name: kwargs.pop(name) for name in names}
+        variables = take_variables(kwargs, self._model, stacklevel=3)
         requests, is_batch = to_chats(
             chats,
             add_generation_prompt=add_generation_prompt,

@@ -6,7 +6,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
@@ -14,9 +14,13 @@ from . import _native, _saving, _texts
 from ._batch import BatchFeature
 from ._call import Call
 from ._errors import OptionError, RequestError
+from ._hub import HubOptions, locate
 from ._native import DecodeStream, Encoding
 from ._options import Side, Specials
 from .processors import PostProcessor
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _PARTS = [f"{part}_token" for part in ("bos", "eos", "unk", "sep", "pad", "cls", "mask")]
 
@@ -88,10 +92,10 @@ class Tokenizer:
 
     @classmethod
     def from_pretrained(
-        cls, folder_or_hub_id: str | os.PathLike[str], *, revision: str | None = None
+        cls, folder_or_hub_id: str | os.PathLike[str], **hub: Unpack[HubOptions]
     ) -> Tokenizer:
         """Loads the tokenizer of a model folder, or of a model on the Hugging Face Hub."""
-        folder = Path(_native.locate(folder_or_hub_id, revision))
+        folder = locate(folder_or_hub_id, **hub)
         return cls(folder, _native.tokenizer_files(folder))
 
     @property

@@ -6,12 +6,16 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._batch import BatchFeature, as_batch
 from ._errors import ModelError, Notice, RequestError
+from ._hub import HubOptions, locate
 from ._options import check_keywords
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 Record = str | Mapping[str, Any]
 
@@ -56,15 +60,15 @@ class YieldAdapter:
         cls,
         folder_or_hub_id: str | os.PathLike[str],
         *,
-        revision: str | None = None,
         normalize: bool = False,
         max_output_bytes: int | None = None,
+        **hub: Unpack[HubOptions],
     ) -> YieldAdapter:
         """Loads a model folder or a model on the Hugging Face Hub.
 
         With `normalize`, NaN becomes the mean and each value `(x - mean) / std`.
         """
-        folder = Path(_native.locate(folder_or_hub_id, revision))
+        folder = locate(folder_or_hub_id, **hub)
         tokenizer_config, config = (_read(folder / name) for name in _native.Schema.FILES)
         return cls(tokenizer_config, config, normalize, max_output_bytes)
 

@@ -48,6 +48,7 @@ impl Processor {
 
     /// As [`Self::render`], with a notice of each thing that the template does not show.
     pub fn render_with_notices(&self, request: &Request) -> Result<(String, Vec<Notice>)> {
+        self.cancel.check()?;
         self.for_request(request)?;
         let chat = Chat::new(self, request)?;
         Ok((chat.prompt.text().into(), chat.notices))
