@@ -8,6 +8,8 @@ mod dtype;
 mod encoding;
 mod error_kind;
 mod offset;
+#[doc(hidden)]
+pub mod output;
 pub mod pool;
 mod safetensors_file;
 #[doc(hidden)]

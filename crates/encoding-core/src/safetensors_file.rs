@@ -1,39 +1,35 @@
 //! A [`Batch`] in the safetensors format.
 
 use std::cmp::Reverse;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use safetensors::SafeTensors;
+use safetensors::{SafeTensorError, SafeTensors};
 
 use crate::safetensors_header::{Header, from_stored};
-use crate::{Batch, BatchError, Tensor};
+use crate::{Batch, BatchError, Tensor, output};
 
 /// The header key that the format keeps for itself.
 const METADATA_KEY: &str = "__metadata__";
 
 impl Batch {
-    /// Writes a safetensors file, whole or not at all: the bytes go to a temporary file beside
-    /// `path`, which is then renamed.
+    /// Writes a safetensors file, whole or not at all: the bytes go to a temporary file, which then
+    /// takes the place and the permissions of any file at `path`.
+    ///
+    /// A symbolic link is followed, and stays a link. A pipe or a device gets the bytes as they
+    /// come. A file that can be written but not replaced, as in a read-only folder, is overwritten
+    /// once the bytes are complete.
     ///
     /// # Errors
-    /// If the file cannot be written. Whatever was at `path` is then untouched.
+    /// If the file cannot be written. One that was to be replaced is then untouched.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), BatchError> {
         let path = path.as_ref();
-        self.replace_file(path).map_err(|cause| BatchError::Write {
+        let written = output::write(path, |file| self.write_safetensors(file));
+        written.map_err(|cause| BatchError::Write {
             path: path.to_owned(),
             cause,
         })
-    }
-
-    fn replace_file(&self, path: &Path) -> io::Result<()> {
-        let folder = path.parent().unwrap_or(path);
-        // Opening the file ourselves gives it ordinary permissions, not a temporary file's 0600.
-        let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-        self.write_safetensors(file.as_file_mut())?;
-        file.persist(path)?;
-        Ok(())
     }
 
     /// Streams the batch in the safetensors format, with no second copy of the data in memory.
@@ -82,7 +78,15 @@ impl Batch {
     /// If the data is damaged, or has an element type that is not a [`Dtype`](crate::Dtype).
     pub fn from_safetensors(bytes: &[u8]) -> Result<Self, BatchError> {
         let stored = SafeTensors::deserialize(bytes).map_err(|error| BatchError::Malformed {
-            reason: error.to_string(),
+            reason: match error {
+                SafeTensorError::HeaderTooSmall | SafeTensorError::InvalidHeaderLength => {
+                    "it is cut short in its header".into()
+                }
+                SafeTensorError::MetadataIncompleteBuffer => {
+                    "it is cut short, or longer than its header says".into()
+                }
+                other => other.to_string(),
+            },
         })?;
         let mut views: Vec<_> = stored.iter().collect();
         views.sort_by_key(|(name, view)| {

@@ -19,7 +19,7 @@ pub struct Args {
     model: ModelArgs,
     #[command(flatten)]
     input: InputArgs,
-    /// The file to write. It appears whole or not at all
+    /// The file to write, whole or not at all. It may also be a pipe or a device, such as /dev/stdout
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// For a tabular model: replace NaN by the mean, then subtract the mean and divide by the std
@@ -52,6 +52,7 @@ pub fn run(args: Args) -> Result<()> {
             });
         }
     };
+    terminal::make_way_for(&args.out);
     batch.save(&args.out)?;
     Ok(terminal::print(batch)?)
 }

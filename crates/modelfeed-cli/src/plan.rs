@@ -1,13 +1,13 @@
 //! `modelfeed plan`.
 
 use std::{
-    fs::File,
-    io,
-    path::{Path, PathBuf},
+    io::{self, Write},
+    path::PathBuf,
 };
 
 use modelfeed::{
     Plan,
+    encoding::output,
     vision::{self, Image, PlannedVideo},
 };
 use serde_json::Value;
@@ -50,7 +50,9 @@ pub fn run(args: Args) -> Result<()> {
         .input
         .plan(&args.model.processor("plan")?, &args.chat, &args.resources)?;
     if let Some(path) = &args.preview {
-        save_png(&args.input.about(|| plan.preview())?, path).naming(path.display())?;
+        terminal::make_way_for(path);
+        let image = args.input.about(|| plan.preview())?;
+        output::write(path, |file| write_png(&image, file)).naming(path.display())?;
     }
     let report = match args.json {
         true => args.input.about(|| as_json(&plan))?.to_string(),
@@ -122,14 +124,10 @@ fn chosen_frames(video: &PlannedVideo) -> String {
     )
 }
 
-/// Writes the file whole or not at all.
-fn save_png(image: &Image, path: &Path) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    let mut encoder = png::Encoder::new(&mut file, image.size().width, image.size().height);
+fn write_png(image: &Image, out: impl Write) -> io::Result<()> {
+    let mut encoder = png::Encoder::new(out, image.size().width, image.size().height);
     encoder.set_color(png::ColorType::Rgb);
     let mut writer = encoder.write_header()?;
     writer.write_image_data(image.as_bytes())?;
-    writer.finish()?;
-    Ok(file.persist(path).map(drop)?)
+    Ok(writer.finish()?)
 }

@@ -3,18 +3,36 @@
 use std::{
     fmt::Display,
     io::{self, Write},
+    path::Path,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
+use modelfeed::encoding::output;
 use unicode_width::UnicodeWidthStr;
 
-/// Writes a result to standard output, and ends its last line.
+static IS_STDOUT_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// Sends results to standard error from now on, if the output at `path` is standard output.
+pub fn make_way_for(path: &Path) {
+    IS_STDOUT_TAKEN.fetch_or(output::standard_output(path).is_some(), Relaxed);
+}
+
+/// Where results go: to standard output, unless an output file has taken it.
+pub fn results() -> Box<dyn Write> {
+    match IS_STDOUT_TAKEN.load(Relaxed) {
+        true => Box::new(io::stderr().lock()),
+        false => Box::new(io::stdout().lock()),
+    }
+}
+
+/// Writes a result, and ends its last line.
 pub fn print(text: impl Display) -> io::Result<()> {
     print_exactly(&format!("{}\n", text.to_string().trim_end()))
 }
 
-/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
+/// Writes a result as it is. A reader that has seen enough, such as `head`, is no error.
 pub fn print_exactly(text: &str) -> io::Result<()> {
-    let mut out = io::stdout().lock();
+    let mut out = results();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written,

@@ -42,6 +42,9 @@ Examples:
 
 pub fn run(args: Args) -> Result<()> {
     let (processor, _, input) = args.job.load()?;
+    for path in args.lengths.iter().chain(&args.accepted) {
+        terminal::make_way_for(path);
+    }
     let (mut bar, mut list) = (Bar::new(), args.json.then(JsonList::new));
     let checker = Checker::new(&processor).with_decode(args.decode);
     let checker = args
@@ -97,7 +100,7 @@ impl JsonList {
     }
 
     fn print_within(self, report: &Report) -> io::Result<()> {
-        let (mut items, mut out) = (self.items.into_inner()?, io::stdout().lock());
+        let (mut items, mut out) = (self.items.into_inner()?, terminal::results());
         items.rewind()?;
         write!(out, r#"{{"rows":{},"refused":["#, report.rows)?;
         io::copy(&mut items, &mut out)?;

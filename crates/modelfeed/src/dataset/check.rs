@@ -7,6 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use encoding_core::output::destination;
+
 use super::{
     Input, Progress, Report, RowError,
     error::{Error, Result},
@@ -80,15 +82,7 @@ impl Checker {
         input: &Input,
         mut progress: impl FnMut(Progress) -> io::Result<()>,
     ) -> Result<Report> {
-        let mut outputs = self.lengths.iter().chain(&self.copy);
-        if let Some(path) = outputs.find(|path| input.covers(path)) {
-            return Err(Error::OutputInInput { path: path.clone() });
-        }
-        if let Some(path) = self.copy.as_ref().filter(|_| self.copy == self.lengths) {
-            return Err(Error::writing(path)(io::Error::other(
-                "it is given for both outputs",
-            )));
-        }
+        self.require_apart(input)?;
         let mut lengths = self.lengths.as_deref().map(Pending::create).transpose()?;
         let (mut copier, mut report) = (self.copy.as_deref().map(Copier::new), Report::default());
         self.each_row(input, |record, verdict| {
@@ -107,6 +101,23 @@ impl Checker {
             file.commit()?;
         }
         Ok(report)
+    }
+
+    /// Refuses outputs that would overwrite the input, or each other.
+    fn require_apart(&self, input: &Input) -> Result<()> {
+        let copies =
+            (self.copy.iter()).flat_map(|path| input.files.iter().map(|file| file.copy_in(path)));
+        let given = self.lengths.iter().chain(&self.copy).cloned();
+        if let Some(path) = input.first_covered(given.chain(copies)) {
+            return Err(Error::OutputInInput { path });
+        }
+        match (&self.lengths, &self.copy) {
+            (Some(lengths), Some(copy)) if destination(lengths).ok() == destination(copy).ok() => {
+                let cause = io::Error::other("it is given for both outputs");
+                Err(Error::writing(copy)(cause))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Hands `take` each row in order, with what has become of it.

@@ -11,6 +11,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use encoding_core::output::create_folder;
+
 use crate::{
     dataset::{
         error::{Error, Result},
@@ -65,7 +67,7 @@ impl Cache {
         if path.exists() {
             return Ok(None);
         }
-        fs::create_dir_all(folder)?;
+        create_folder(folder)?;
         let lock = File::create(folder.join(format!("{stem}.lock")))?;
         lock.lock()?;
         if path.exists() {

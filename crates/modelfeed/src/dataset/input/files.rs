@@ -1,11 +1,14 @@
 //! The files of a dataset.
 
 use std::{
+    cell::LazyCell,
+    collections::HashSet,
     io,
     path::{self, Path, PathBuf},
     sync::Arc,
 };
 
+use encoding_core::output;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::dataset::{
@@ -117,13 +120,19 @@ impl Input {
         self.files.iter().map(|file| file.bytes).sum()
     }
 
-    /// Whether `path` is one of its files, or lies in one of its folders.
-    pub(in crate::dataset) fn covers(&self, path: &Path) -> bool {
+    /// The first of `outputs` that leads to one of its files, or into one of its folders.
+    pub(in crate::dataset) fn first_covered(
+        &self,
+        mut outputs: impl Iterator<Item = PathBuf>,
+    ) -> Option<PathBuf> {
         let real = |path: &Path| path.canonicalize().ok();
-        let whole = path::absolute(path).unwrap_or_default();
-        let existing = whole.ancestors().find_map(real).unwrap_or_default();
         let own = self.given.iter().map(PathBuf::as_path).chain(self.files());
-        own.filter_map(real).any(|own| existing.starts_with(own))
+        let own = LazyCell::new(|| own.filter_map(real).collect::<HashSet<_>>());
+        outputs.find(|path| {
+            let whole = output::destination(path).unwrap_or_default();
+            let existing = whole.ancestors().find_map(real).unwrap_or_default();
+            existing.ancestors().any(|folder| own.contains(folder))
+        })
     }
 }
 
@@ -135,6 +144,11 @@ impl InputFile {
             bytes: found.is_file().then_some(found.len()),
             ..Self::default()
         })
+    }
+
+    /// Where its copy goes, when that of the whole input goes to `path`.
+    pub fn copy_in(&self, path: &Path) -> PathBuf {
+        (self.name.as_ref()).map_or_else(|| path.into(), |name| path.join(name))
     }
 
     /// Its path, if a row's number alone does not tell which file is meant.

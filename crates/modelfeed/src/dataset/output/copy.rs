@@ -1,11 +1,12 @@
 //! Copies the accepted rows of each file, in that file's format.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::{self, BufWriter, Write},
     path::Path,
 };
 
+use encoding_core::output::create_folder;
 use flate2::{Compression, write::GzEncoder};
 
 use super::Pending;
@@ -54,11 +55,11 @@ impl<'a> Copier<'a> {
     }
 
     fn begin(&mut self, first: &Record) -> Result<Box<dyn RowWriter>> {
-        let mut path = self.path.to_owned();
-        if let Some(name) = &first.file.name {
-            path.push(name);
-            let mut folder = path.parent().into_iter();
-            (folder.try_for_each(fs::create_dir_all)).map_err(Error::writing(self.path))?;
+        let path = first.file.copy_in(self.path);
+        if first.file.name.is_some() {
+            for folder in [self.path].into_iter().chain(path.parent()) {
+                create_folder(folder).map_err(Error::writing(folder))?;
+            }
         }
         let (pending, file) = Pending::create(&path)?;
         self.files.push(pending);

@@ -6,16 +6,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use encoding_core::output::{self, TEMPORARY};
 use tempfile::NamedTempFile;
 
 use crate::dataset::error::{Error, Result};
 
 const LOCK: &str = ".modelfeed-lock";
-const TEMPORARY: &str = ".modelfeed-partial-";
 
 pub(super) struct Folder {
     path: PathBuf,
-    is_new: bool,
+    /// The folder itself, where `path` may be a link, if this run made it.
+    made: Option<PathBuf>,
     /// The system lets go of it when the process ends, however that happens.
     _lock: File,
 }
@@ -24,8 +25,8 @@ impl Folder {
     /// Makes the folder if need be, and removes the temporary files of a run that was killed.
     pub fn lock(path: &Path) -> Result<Self> {
         let is_new = !path.exists();
-        let open = || fs::create_dir_all(path).and_then(|()| File::create(path.join(LOCK)));
-        let lock = open().map_err(Error::writing(path))?;
+        let real = output::create_folder(path).map_err(Error::writing(path))?;
+        let lock = File::create(path.join(LOCK)).map_err(Error::writing(path))?;
         match lock.try_lock() {
             Ok(()) if !is_unlinked(&lock) => {}
             Err(TryLockError::Error(cause)) => return Err(Error::writing(path)(cause)),
@@ -37,7 +38,7 @@ impl Folder {
         }
         let folder = Self {
             path: path.into(),
-            is_new,
+            made: is_new.then_some(real),
             _lock: lock,
         };
         for name in folder
@@ -70,10 +71,7 @@ impl Folder {
 
     /// A file that is removed unless it is committed.
     pub fn temporary(&self) -> io::Result<NamedTempFile> {
-        // Opening it ourselves gives it ordinary permissions.
-        tempfile::Builder::new()
-            .prefix(TEMPORARY)
-            .make_in(&self.path, |path| File::create_new(path))
+        output::temporary_in(&self.path)
     }
 
     /// Names a file once its bytes are on the disk.
@@ -100,9 +98,9 @@ impl Folder {
 impl Drop for Folder {
     fn drop(&mut self) {
         _ = fs::remove_file(self.path.join(LOCK));
-        if self.is_new {
+        if let Some(made) = &self.made {
             // This fails unless the folder is empty.
-            _ = fs::remove_dir(&self.path);
+            _ = fs::remove_dir(made);
         }
     }
 }
