@@ -24,6 +24,9 @@ pub enum Refusal {
     #[cfg(feature = "dataset")]
     #[error("{refused} of {rows} rows refused")]
     Rows { refused: u64, rows: u64 },
+    #[cfg(feature = "dataset")]
+    #[error("{damaged} of {shards} shards are damaged or unreadable")]
+    Shards { damaged: usize, shards: usize },
     #[error(transparent)]
     Save(#[from] modelfeed::encoding::BatchError),
     #[error(transparent)]
@@ -48,6 +51,8 @@ impl Refusal {
             Self::Dataset(cause) => cause.kind(),
             #[cfg(feature = "dataset")]
             Self::Rows { .. } => ErrorKind::Request,
+            #[cfg(feature = "dataset")]
+            Self::Shards { .. } => ErrorKind::System,
             Self::Save(cause) => cause.kind(),
             Self::Io(_) => ErrorKind::System,
             Self::NotApplicable { .. } => ErrorKind::Option,

@@ -3,6 +3,7 @@
 mod check;
 mod encode;
 mod summary;
+mod verify;
 
 use std::{
     collections::BTreeSet,
@@ -20,21 +21,23 @@ use crate::{
     refusal::{Refusal, Result},
 };
 
-/// Check or encode a whole dataset of chats
+/// Check or encode a whole dataset of chats, or verify an encoded one
 #[derive(clap::Subcommand)]
 pub enum Command {
     Check(check::Args),
     Encode(encode::Args),
+    Verify(verify::Args),
 }
 
 pub fn run(command: Command) -> Result<()> {
     match command {
         Command::Check(args) => check::run(args),
         Command::Encode(args) => encode::run(args),
+        Command::Verify(args) => verify::run(args),
     }
 }
 
-/// What both commands take.
+/// What `check` and `encode` take.
 #[derive(clap::Args)]
 struct Job {
     #[command(flatten)]

@@ -68,9 +68,11 @@ impl Encoder {
     /// the run.
     ///
     /// The folder is new, empty, or left by an earlier run of the same job. An unfinished one is
-    /// resumed, and a finished one is checked against the input and left as it is. After an error
-    /// the shards that were finished stay; if there are none, nothing does. Shards that plainly
-    /// cannot fit the disk are refused at the start.
+    /// resumed. A finished one is checked against the input, and only a shard that it has lost is
+    /// written again. In both, a shard that does not match its checksum is [`Error::Damaged`].
+    ///
+    /// After an error the shards that were finished stay; if there are none, nothing does. Shards
+    /// that plainly cannot fit the disk are refused at the start.
     pub fn run(
         &self,
         input: impl AsRef<Path>,

@@ -183,6 +183,9 @@ pub enum Change {
     /// A skipped row would now be stored.
     #[error("the skipped {0} is no longer refused")]
     NowAccepted(Origin),
+    /// Encoding the rows of this missing shard again does not give the shard that was written.
+    #[error("the rows of the missing {0} or their images or videos have changed")]
+    Shard(String),
 }
 
 /// A row that the model would not take.

@@ -1,11 +1,11 @@
 //! `index.json`.
 
-use std::{fs, path::Path};
+use std::{fmt::Display, fs, path::Path};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::shard_name;
+use super::{checksum::Checksum, shard_name};
 use crate::dataset::{
     error::{Error, Result},
     provenance::Provenance,
@@ -30,6 +30,15 @@ pub(super) struct Index {
 pub(super) struct Listed {
     pub file: String,
     pub rows: usize,
+    /// Release 0.1.0 wrote none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub crc32: Option<Checksum>,
+}
+
+impl Listed {
+    pub fn is_missing_from(&self, folder: &Path) -> bool {
+        matches!(folder.join(&self.file).try_exists(), Ok(false))
+    }
 }
 
 impl Index {
@@ -44,10 +53,16 @@ impl Index {
         }
     }
 
-    /// `None` if the file is something else of the same name.
+    /// `None` if the file is other JSON of the same name.
     pub fn read(path: &Path) -> Result<Option<Self>> {
         let bytes = fs::read(path).map_err(Error::reading(path))?;
-        let json: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        let json: Value = serde_json::from_slice(&bytes).map_err(|error| match bytes.len() {
+            0 => damaged(path, "it is empty"),
+            length if error.is_eof() => {
+                damaged(path, format!("it is cut short after {length} bytes"))
+            }
+            _ => damaged(path, format!("it is not valid JSON: {error}")),
+        })?;
         if json["format"] != FORMAT {
             return Ok(None);
         }
@@ -58,7 +73,7 @@ impl Index {
                 known: VERSION,
             });
         }
-        let index = Self::deserialize(json).map_err(|error| Error::damaged(path, error))?;
+        let index = Self::deserialize(json).map_err(|error| damaged(path, error))?;
         let mut shards = index.shards.iter().enumerate();
         let rows = shards.try_fold(0usize, |rows, (number, shard)| {
             rows.checked_add(shard.rows)
@@ -66,7 +81,7 @@ impl Index {
         });
         match rows == Some(index.rows) {
             true => Ok(Some(index)),
-            false => Err(Error::damaged(path, "its shards do not add up to its rows")),
+            false => Err(damaged(path, "its shards do not add up to its rows")),
         }
     }
 
@@ -74,11 +89,17 @@ impl Index {
         shard_name(self.shards.len())
     }
 
-    pub fn add_shard(&mut self, rows: usize) {
+    pub fn add_shard(&mut self, rows: usize, crc32: Option<Checksum>) {
         self.shards.push(Listed {
             file: self.next_shard(),
             rows,
+            crc32,
         });
         self.rows += rows;
     }
+}
+
+fn damaged(path: &Path, problem: impl Display) -> Error {
+    let remedy = "restore it from a copy, or delete the folder and encode the dataset again";
+    Error::damaged(path, format!("{problem}; {remedy}"))
 }

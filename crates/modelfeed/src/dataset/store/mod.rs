@@ -1,7 +1,7 @@
 //! The stored format.
 //!
 //! ```text
-//! index.json                 written last; until then it is called unfinished.json
+//! index.json                 the shards and their checksums; unfinished.json until the end
 //! refused.jsonl              the rows that were skipped
 //! shard-00000.safetensors    for each NAME, with the rows' values end to end:
 //! shard-00001.safetensors        NAME          [values]
@@ -11,11 +11,13 @@
 //! A shard's header thus has the same few entries however many rows there are, and any row is
 //! found with a few small reads. Names that start with `_` are ours, not the model's.
 
+mod checksum;
 mod column;
 mod folder;
 mod history;
 mod index;
 mod reader;
+mod repair;
 mod shard;
 mod shard_writer;
 mod spool;

@@ -53,6 +53,25 @@ impl Dataset {
         })
     }
 
+    /// Reads every shard whole, and compares it with its checksum. Reading a row does not.
+    ///
+    /// The result is `false` if a shard has no checksum, as those of release 0.1.0 have none. Only
+    /// its header and its length are then checked.
+    ///
+    /// # Errors
+    /// [`Error::Damaged`] names the first shard that is not as it was written.
+    pub fn verify(&self) -> Result<bool> {
+        (self.verify_shards()).try_fold(true, |all, has_checksum| Ok(all & has_checksum?))
+    }
+
+    /// As [`Self::verify`], one shard for each step, so that the caller can stop between shards or
+    /// go on after a damaged one.
+    pub fn verify_shards(&self) -> impl ExactSizeIterator<Item = Result<bool>> + Send {
+        self.shards.iter().map(|(_, listed)| {
+            Shard::open_verified(&self.folder, listed).map(|_| listed.crc32.is_some())
+        })
+    }
+
     /// The number of rows stored.
     pub fn len(&self) -> usize {
         self.rows

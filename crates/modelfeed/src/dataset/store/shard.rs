@@ -1,6 +1,7 @@
 //! Reads single rows out of one shard.
 
 use std::{
+    fmt::Display,
     fs::File,
     io::{self, Read, Seek, SeekFrom},
     ops::Range,
@@ -10,7 +11,8 @@ use std::{
 use encoding_core::{Batch, Dtype, Tensor, safetensors_header::Header};
 
 use super::{
-    ABSENT, FILE, FINGERPRINTS, INDEX_SUFFIX, ORIGIN, Stamp, index::Listed, is_for_the_model,
+    ABSENT, FILE, FINGERPRINTS, INDEX_SUFFIX, ORIGIN, Stamp, checksum::Checksum, index::Listed,
+    is_for_the_model,
 };
 use crate::dataset::{
     Origin,
@@ -39,16 +41,25 @@ impl Shard {
         let file = File::open(&path).map_err(Error::reading(&path))?;
         let found = file.metadata().map_err(Error::reading(&path))?.len();
         let (header, data_start) = Header::read(&file).map_err(|error| match error.kind() {
-            io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof => {
-                Error::damaged(&path, format!("its header is not valid: {error}"))
+            io::ErrorKind::UnexpectedEof => damaged(
+                &path,
+                format!("it is cut short after {found} bytes, in its header"),
+            ),
+            io::ErrorKind::InvalidData => {
+                damaged(&path, format!("its header is not valid: {error}"))
             }
             _ => Error::reading(&path)(error),
         })?;
         let expected = data_start.saturating_add(header.data_bytes() as u64);
         if found != expected {
-            return Err(Error::damaged(
+            let fault = if found < expected {
+                "cut short"
+            } else {
+                "too long"
+            };
+            return Err(damaged(
                 &path,
-                format!("it has {found} bytes, not {expected}"),
+                format!("it is {fault}: it has {found} bytes, not {expected}"),
             ));
         }
         Ok(Self {
@@ -63,11 +74,26 @@ impl Shard {
         let shard = Self::open(folder.join(&listed.file))?;
         match shard.rows()? {
             rows if rows == listed.rows => Ok(shard),
-            rows => Err(Error::damaged(
+            rows => Err(damaged(
                 &shard.path,
                 format!("it has {rows} rows, not {}", listed.rows),
             )),
         }
+    }
+
+    /// As [`Self::open_listed`], and reads the whole file if it has a checksum to compare.
+    pub fn open_verified(folder: &Path, listed: &Listed) -> Result<Self> {
+        let shard = Self::open_listed(folder, listed)?;
+        if let Some(expected) = listed.crc32 {
+            let mut file = &shard.file;
+            let found = file.rewind().and_then(|()| Checksum::of(file));
+            let found = found.map_err(Error::reading(&shard.path))?;
+            if found != expected {
+                let problem = format!("its CRC-32 is {found}, but the index has {expected}");
+                return Err(damaged(&shard.path, problem));
+            }
+        }
+        Ok(shard)
     }
 
     pub fn rows(&self) -> Result<usize> {
@@ -193,9 +219,14 @@ impl Shard {
     }
 
     fn invalid(&self, name: &str) -> Error {
-        Error::damaged(
+        damaged(
             &self.path,
             format!("{name} and its index are missing or disagree"),
         )
     }
+}
+
+fn damaged(path: &Path, problem: impl Display) -> Error {
+    let remedy = "restore it from a copy, or delete it and encode the dataset again";
+    Error::damaged(path, format!("{problem}; {remedy}"))
 }

@@ -10,9 +10,10 @@
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 
 use encoding_core::{Batch, safetensors_header::Header};
+use flate2::{Crc, CrcWriter};
 use tempfile::NamedTempFile;
 
-use super::{column::Column, folder::Folder, spool::Spool};
+use super::{checksum::Checksum, column::Column, folder::Folder, spool::Spool};
 
 /// The room kept for the header, which is known last. A longer one costs a copy of the lead.
 const HEADER_ROOM: usize = 4096;
@@ -20,7 +21,8 @@ const HEADER_ROOM: usize = 4096;
 const MAX_ROWS: usize = 4096;
 
 pub(super) struct ShardWriter {
-    file: BufWriter<NamedTempFile>,
+    /// Its CRC is that of the lead.
+    file: BufWriter<CrcWriter<NamedTempFile>>,
     columns: Vec<Column>,
     lead: Option<usize>,
     spool: Spool,
@@ -29,10 +31,10 @@ pub(super) struct ShardWriter {
 
 impl ShardWriter {
     pub fn new(folder: &Folder) -> io::Result<Self> {
-        let mut file = BufWriter::new(folder.temporary()?);
+        let mut file = folder.temporary()?;
         file.write_all(&[0; HEADER_ROOM])?;
         Ok(Self {
-            file,
+            file: BufWriter::new(CrcWriter::new(file)),
             columns: Vec::new(),
             lead: None,
             spool: Spool::new(folder.temporary()?),
@@ -87,7 +89,7 @@ impl ShardWriter {
         Ok(())
     }
 
-    pub fn finish(mut self, folder: &Folder) -> io::Result<NamedTempFile> {
+    pub fn finish(mut self, folder: &Folder) -> io::Result<(NamedTempFile, Checksum)> {
         self.choose_lead()?;
         let mut order = Vec::from_iter(0..self.columns.len());
         order.sort_by_key(|&position| self.lead != Some(position));
@@ -97,14 +99,17 @@ impl ShardWriter {
         }
         let header = header.into_bytes(HEADER_ROOM)?;
 
-        let mut file = with_header(self.file.into_inner()?, &header, folder)?;
-        let mut out = BufWriter::new(file.as_file_mut());
+        let (mut crc, lead) = (Crc::new(), self.file.into_inner()?);
+        crc.update(&header);
+        crc.combine(lead.crc());
+        let mut file = with_header(lead.into_inner(), &header, folder)?;
+        let mut out = BufWriter::new(CrcWriter::new(file.as_file_mut()));
         for position in order {
             self.spool.drain(position, &mut out)?;
             self.columns[position].write_end(self.rows, &mut out)?;
         }
-        out.into_inner()?;
-        Ok(file)
+        crc.combine(out.into_inner()?.crc());
+        Ok((file, Checksum::from(&crc)))
     }
 
     /// Makes the first of the largest columns the lead, unless there is one.

@@ -10,7 +10,8 @@ use encoding_core::{
 use tempfile::TempDir;
 
 use super::{
-    Stamp, folder::Folder, shard::Shard, shard_writer::ShardWriter, spool::MAX_HELD_BYTES,
+    Stamp, checksum::Checksum, folder::Folder, shard::Shard, shard_writer::ShardWriter,
+    spool::MAX_HELD_BYTES,
 };
 use crate::dataset::Origin;
 
@@ -33,7 +34,7 @@ fn noise(seed: usize, len: usize) -> Tensor {
 }
 
 /// Holds a shard of `rows` to its laws: the writer keeps little in memory, does not underrate the
-/// file's size, and writes safetensors from which each row reads back.
+/// file's size, knows its checksum, and writes safetensors from which each row reads back.
 fn check(rows: &[Batch]) {
     let scratch = TempDir::new().unwrap();
     let folder = Folder::lock(scratch.path()).unwrap();
@@ -56,7 +57,7 @@ fn check(rows: &[Batch]) {
         }
         writer
     };
-    let file = write(rows).finish(&folder).unwrap();
+    let (file, checksum) = write(rows).finish(&folder).unwrap();
     let shard = Shard::open(file.path().into()).unwrap();
     assert_eq!(shard.rows().unwrap(), rows.len());
     for (number, row) in rows.iter().enumerate() {
@@ -64,6 +65,7 @@ fn check(rows: &[Batch]) {
     }
     let bytes = fs::read(file.path()).unwrap();
     Batch::from_safetensors(&bytes).unwrap();
+    assert_eq!(Checksum::of(&bytes[..]).unwrap(), checksum);
     assert_eq!(folder.names().unwrap().len(), 1);
 
     let (last, earlier) = rows.split_last().unwrap();

@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 
 use super::{
     INDEX, REFUSED, Stamp, UNFINISHED, folder::Folder, history::History, index::Index,
-    is_shard_name, shard::Shard, shard_name, shard_writer::ShardWriter,
+    is_shard_name, repair::Repair, shard::Shard, shard_name, shard_writer::ShardWriter,
 };
 use crate::dataset::{
     RefusedRow,
@@ -21,7 +21,8 @@ use crate::dataset::{
 
 pub(in crate::dataset) struct Writer {
     index: Index,
-    was_finished: bool,
+    /// All that is left to do, if the folder was finished.
+    repair: Option<Repair>,
     shard_bytes: u64,
     shard: Option<ShardWriter>,
     /// Written anew by each run, unless the folder was finished.
@@ -39,8 +40,8 @@ impl Writer {
             _ => (Index::new(provenance), false),
         };
         let mut writer = Self {
+            repair: was_finished.then(|| Repair::new(&folder, &index.shards)),
             index,
-            was_finished,
             shard_bytes,
             shard: None,
             refused: None,
@@ -61,20 +62,23 @@ impl Writer {
     }
 
     pub fn was_finished(&self) -> bool {
-        self.was_finished
+        self.repair.is_some()
     }
 
     pub fn history(&self) -> History {
         History::new(
             self.folder.path().into(),
             self.index.shards.clone(),
-            self.was_finished,
+            self.was_finished(),
         )
     }
 
     pub fn push(&mut self, stamp: Stamp, tensors: Batch) -> Result<()> {
+        let row = (stamp.attach_to(tensors)).map_err(Error::writing(self.folder.path()))?;
+        if let Some(repair) = &mut self.repair {
+            return repair.push(&self.folder, &row);
+        }
         self.write(|writer| {
-            let row = stamp.attach_to(tensors)?;
             if writer
                 .shard
                 .as_ref()
@@ -101,6 +105,9 @@ impl Writer {
 
     /// The last step is one rename, so a folder is unfinished or finished and never both.
     pub fn finish(mut self, files: Vec<String>) -> Result<()> {
+        if let Some(repair) = &self.repair {
+            return repair.finish(&self.folder);
+        }
         self.index.files = files;
         self.write(|writer| {
             writer.close_shard()?;
@@ -112,9 +119,9 @@ impl Writer {
         })
     }
 
-    /// Runs `step`, unless the folder was finished and so is only being checked.
+    /// Runs `step`, unless the folder was finished.
     fn write(&mut self, step: impl FnOnce(&mut Self) -> io::Result<()>) -> Result<()> {
-        match self.was_finished {
+        match self.was_finished() {
             true => Ok(()),
             false => step(self).map_err(Error::writing(self.folder.path())),
         }
@@ -124,10 +131,12 @@ impl Writer {
         let Some(shard) = self.shard.take() else {
             return Ok(());
         };
-        let (rows, file) = (shard.rows(), shard.finish(&self.folder)?);
-        self.folder.commit(file, &self.index.next_shard())?;
-        self.index.add_shard(rows);
-        Ok(())
+        let (name, rows) = (self.index.next_shard(), shard.rows());
+        let (file, checksum) = shard.finish(&self.folder)?;
+        // The index goes first, so that a kill leaves no shard without its checksum.
+        self.index.add_shard(rows, Some(checksum));
+        self.save_index()?;
+        self.folder.commit(file, &name)
     }
 
     fn save_index(&self) -> io::Result<()> {
@@ -166,14 +175,23 @@ fn earlier_work(folder: &Folder) -> Result<Option<(Index, bool)>> {
         .into_iter()
         .find(|name| has(name))
         .ok_or_else(|| occupied(first))?;
-    let index = Index::read(&path.join(name))?.ok_or_else(|| occupied(name))?;
+    let found = match Index::read(&path.join(name)) {
+        // With no shard beside it, the file is more likely someone else's than a damaged index.
+        Err(Error::Damaged { .. }) if !names.iter().any(|it| is_shard_name(it)) => None,
+        read => read?,
+    };
+    let found = found.ok_or_else(|| occupied(name))?;
     if name == INDEX {
-        return Ok(Some((index, true)));
+        return Ok(Some((found, true)));
     }
-    // The shards themselves say how far the run got. Those after a gap will be written again.
-    let mut index = Index::new(index.made_from);
-    while has(&index.next_shard()) {
-        index.add_shard(Shard::open(path.join(index.next_shard()))?.rows()?);
+    // The shards after a gap will be written again.
+    let mut index = Index::new(found.made_from);
+    for shard in found.shards.iter().take_while(|shard| has(&shard.file)) {
+        index.add_shard(shard.rows, shard.crc32);
+    }
+    // Release 0.1.0 listed its shards only at the end of a run.
+    while found.shards.is_empty() && has(&index.next_shard()) {
+        index.add_shard(Shard::open(path.join(index.next_shard()))?.rows()?, None);
     }
     if index.rows == 0 {
         // This run starts afresh, perhaps on another job, and must not take them for its own.
