@@ -217,7 +217,9 @@ pub enum RowError {
         problem: String,
     },
     /// Its JSON is longer than the limits on a text and a picture in base64 together.
-    #[error("its {bytes} bytes are over the limit of {limit}; raise max_image_bytes")]
+    #[error(
+        "its {bytes} bytes are over the limit of {limit}; raise max_image_bytes, or if it is several rows, put each on its own line"
+    )]
     TooLong {
         /// Its length.
         bytes: u64,

@@ -97,6 +97,14 @@ impl Cache {
     }
 
     pub fn finish(mut self) -> Result<()> {
+        if self.writer.is_none() {
+            let found = self.path.metadata().map_err(Error::reading(&self.path))?;
+            if found.len() != self.bytes {
+                let (found, expected) = (found.len(), self.bytes);
+                let problem = format!("this cache has {found} bytes, not {expected}; delete it");
+                return Err(Error::damaged(&self.path, problem));
+            }
+        }
         let commit = |(out, _): &mut (BufWriter<File>, File)| {
             out.flush()?;
             out.get_ref().sync_all()?;

@@ -39,7 +39,7 @@ pub(super) fn rows_in(reader: Reader, file: &Arc<InputFile>, limits: &Limits) ->
     let (mut head, mut reader) = peek(Counted(reader, count.clone())).map_err(&failed)?;
     let is_in_place = file.bytes.is_some() && !head.starts_with(GZIP);
     if head.starts_with(GZIP) {
-        (head, reader) = peek(MultiGzDecoder::new(reader)).map_err(&failed)?;
+        (head, reader) = peek(Gzip(MultiGzDecoder::new(reader))).map_err(&failed)?;
     }
     if head == PARQUET {
         return table(reader, file, is_in_place);
@@ -79,6 +79,22 @@ fn table(mut reader: Reader, file: &Arc<InputFile>, is_in_place: bool) -> Result
 fn table(_: Reader, file: &Arc<InputFile>, _: bool) -> Result<Rows> {
     let problem = "it is not text but Parquet, which needs the feature parquet";
     Err(Error::input(&file.path, problem))
+}
+
+/// Unpacks gzip, with errors that say so.
+struct Gzip(MultiGzDecoder<Reader>);
+
+impl Read for Gzip {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| {
+            let fault = match error.kind() {
+                io::ErrorKind::UnexpectedEof => "cut short",
+                io::ErrorKind::InvalidInput => "damaged",
+                _ => return error,
+            };
+            io::Error::new(error.kind(), format!("its gzip data is {fault}: {error}"))
+        })
+    }
 }
 
 /// A reader that tells how many bytes it has given.

@@ -112,7 +112,7 @@ impl Record {
         })
     }
 
-    fn whole(&self) -> Result<&[u8], RowError> {
+    pub(super) fn whole(&self) -> Result<&[u8], RowError> {
         let (bytes, limit) = (self.end - self.start, self.text.len() as u64);
         if bytes > limit {
             return Err(RowError::TooLong { bytes, limit });
@@ -138,6 +138,7 @@ impl Record {
             line: self.origin.line,
             characters: self.indent,
             bytes: self.start,
+            returns: 0,
         };
         cursor.pass(&self.text[..offset.saturating_sub(1).min(self.text.len())]);
         cursor.refuse(problem)
@@ -152,6 +153,8 @@ pub(super) struct Cursor {
     pub characters: u64,
     /// Those passed in all.
     pub bytes: u64,
+    /// The CRs just passed. Each ends a line, unless an LF follows and ends one for them all.
+    returns: u64,
 }
 
 impl Cursor {
@@ -159,13 +162,22 @@ impl Cursor {
         line: 1,
         characters: 0,
         bytes: 0,
+        returns: 0,
     };
 
     pub fn pass(&mut self, bytes: &[u8]) {
-        let mut last_line = bytes;
-        for end in memchr::memchr_iter(b'\n', bytes) {
-            (self.line, self.characters) = (self.line + 1, 0);
-            last_line = &bytes[end + 1..];
+        let mut start = 0;
+        for end in memchr::memchr2_iter(b'\n', b'\r', bytes) {
+            let returns = if end == start { self.returns } else { 0 };
+            (self.line, self.returns) = match bytes[end] {
+                b'\r' => (self.line + 1, returns + 1),
+                _ => (self.line + 1 - returns, 0),
+            };
+            (self.characters, start) = (0, end + 1);
+        }
+        let last_line = &bytes[start..];
+        if !last_line.is_empty() {
+            self.returns = 0;
         }
         let starts_character = |byte: &&u8| !(0x80..0xc0).contains(*byte);
         self.characters += last_line.iter().filter(starts_character).count() as u64;

@@ -79,7 +79,7 @@ impl Splitter {
     fn line(&mut self) -> Result<Option<Record>> {
         while self.skip_space()?.is_some() {
             let mut record = self.begin();
-            self.extend(&mut record, |bytes| memchr::memchr(b'\n', bytes))?;
+            self.extend_to_line_end(&mut record)?;
             // Files that were joined with `cat` keep their marks.
             if record.text.starts_with(BYTE_ORDER_MARK) {
                 record.text.drain(..BYTE_ORDER_MARK.len());
@@ -87,12 +87,27 @@ impl Splitter {
             }
             match record.text.trim_ascii() {
                 b"" => continue,
-                b"{" => self.extend(&mut record, first_byte(ends_indented_object()))?,
+                b"{" => _ = self.extend(&mut record, first_byte(ends_indented_object()))?,
                 _ => {}
             }
             return Ok(Some(record));
         }
         Ok(None)
+    }
+
+    /// A line ends at an LF or at a lone CR. But JSON allows a CR as white space within a row, where
+    /// it always stands beside punctuation that cannot end the row or start the next.
+    fn extend_to_line_end(&mut self, record: &mut Record) -> Result<()> {
+        loop {
+            self.extend(record, |bytes| memchr::memchr2(b'\n', b'\r', bytes))?;
+            let last = record.whole().ok().and_then(|text| text.last().copied());
+            let next = self.extend(record, first_byte(|byte| !b" \t\r".contains(&byte)))?;
+            match (last, next) {
+                (_, None | Some(b'\n')) => return Ok(()),
+                (Some(b'{' | b'[' | b',' | b':'), _) | (_, Some(b'}' | b']' | b',' | b':')) => {}
+                _ => return Ok(()),
+            }
+        }
     }
 
     /// The cursor is at the `[` or `,` before the element, or at the `]` after the last.
@@ -140,14 +155,14 @@ impl Splitter {
         }
     }
 
-    fn extend(&mut self, record: &mut Record, find: impl Find) -> Result<()> {
+    fn extend(&mut self, record: &mut Record, find: impl Find) -> Result<Option<u8>> {
         let limit = self.max_row_bytes;
-        self.advance(find, |bytes| {
+        let stop = self.advance(find, |bytes| {
             let room = bytes.len().min(limit - record.text.len());
             record.text.extend_from_slice(&bytes[..room]);
         })?;
         record.end = self.cursor.bytes;
-        Ok(())
+        Ok(stop)
     }
 
     fn skip_space(&mut self) -> Result<Option<u8>> {
@@ -211,7 +226,7 @@ fn ends_element() -> impl FnMut(u8) -> bool {
         match byte {
             _ if escaped => escaped = false,
             b'"' => in_string = !in_string,
-            b'\n' if in_string => return true,
+            b'\n' | b'\r' if in_string => return true,
             _ if in_string => escaped = byte == b'\\',
             b',' | b']' if depth == 0 => return true,
             b'{' | b'[' => depth += 1,
