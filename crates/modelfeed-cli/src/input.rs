@@ -20,16 +20,16 @@ use crate::{
 #[derive(clap::Args)]
 #[group(required = true)]
 pub struct InputArgs {
-    /// A file with a request or an array of them; - for standard input
+    /// A JSON file with a request or an array of requests, or - for standard input
     #[arg(conflicts_with_all = ["image", "video", "prompt"])]
     request: Option<PathBuf>,
-    /// Pictures for one user message, in which they come first, or a batch for an image encoder
+    /// Images to put at the start of a single user message; for an image encoder such as CLIP, the batch
     #[arg(long, value_name = "FILE", num_args = 1..)]
     image: Vec<PathBuf>,
-    /// Videos for that message, after its pictures
+    /// Videos to put in that user message, after the images
     #[arg(long, value_name = "FILE", num_args = 1..)]
     video: Vec<PathBuf>,
-    /// The text of that message
+    /// The text of that user message, after the images and videos
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     prompt: Option<String>,
 }

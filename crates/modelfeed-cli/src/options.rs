@@ -54,31 +54,31 @@ impl ModelArgs {
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Chat, image and video options")]
 pub struct ChatArgs {
-    /// A Jinja file to use in place of the model's chat template, or the name of one of the model's
+    /// A Jinja file to use in place of the model's chat template, or the name of one of the model's templates
     #[arg(long, value_name = "FILE")]
     chat_template: Option<PathBuf>,
-    /// The type of pixel_values; u8 is the resized picture, not normalised [default: f32; bf16 for Llama 4]
+    /// The type of pixel_values; u8 gives the resized image without normalisation [default: f32; bf16 for Llama 4]
     #[arg(long, value_parser = choice::<PixelType>())]
     dtype: Option<PixelType>,
-    /// Whose pixel arithmetic to match [default: torchvision; pillow for Qwen-VL]
+    /// The library whose resizing and normalisation to match exactly [default: torchvision; pillow for Qwen-VL]
     #[arg(long, value_parser = choice::<Profile>())]
     resampler: Option<Profile>,
-    /// Whether transparent pictures are put on white or lose their alpha [default: white]
+    /// Whether transparent images are composited on white or have their alpha channel dropped [default: white]
     #[arg(long, value_parser = choice::<Alpha>())]
     alpha: Option<Alpha>,
-    /// Enlarge smaller pictures to about this area (Qwen2-VL and later, PaddleOCR-VL)
+    /// Enlarge smaller images to about this many pixels (Qwen2-VL and later, PaddleOCR-VL)
     #[arg(long, value_name = "N")]
     min_pixels: Option<NonZeroU64>,
-    /// Reduce larger pictures to about this area (Qwen2-VL and later, PaddleOCR-VL)
+    /// Reduce larger images to about this many pixels (Qwen2-VL and later, PaddleOCR-VL)
     #[arg(long, value_name = "N")]
     max_pixels: Option<NonZeroU64>,
-    /// Take so many frames for each second of a video [default: as the model's config says]
+    /// Sample this many frames per second of video [default: as the model's config says]
     #[arg(long, value_name = "N")]
     fps: Option<f64>,
-    /// Take so many frames of a video in all
+    /// Sample this many frames from each video
     #[arg(long, value_name = "N")]
     num_frames: Option<u32>,
-    /// Where shorter rows are padded [default: where transformers pads them]
+    /// The side on which shorter rows are padded [default: as in transformers]
     #[arg(long, value_name = "left|right")]
     padding_side: Option<Side>,
     /// Pad rows to a multiple of this length
@@ -87,22 +87,22 @@ pub struct ChatArgs {
     /// The token to pad with [default: the tokenizer's]
     #[arg(long, value_name = "TOKEN")]
     pad_token: Option<String>,
-    /// Special tokens that count when typed in a request: all, or a list with commas
+    /// Special tokens that keep their special ids when typed in a message: all, or a comma-separated list
     #[arg(long, value_name = "all|TOKENS")]
     allow_special: Vec<Specials>,
     /// The most tokens that a row may have
     #[arg(long, value_name = "N")]
     max_tokens: Option<usize>,
-    /// What happens to a longer row [default: error]
+    /// What to do with a row that is longer than --max-tokens [default: error]
     #[arg(long, value_parser = choice::<Overflow>(), requires = "max_tokens")]
     overflow: Option<Overflow>,
-    /// Add labels: -100 except for the assistant's words and the token that ends each turn
+    /// Add labels for training: -100 everywhere but on the assistant's text and its end-of-turn tokens
     #[arg(long)]
     labels: bool,
-    /// Which of the assistant's turns get labels [default: all]
+    /// Which assistant turns are trained on [default: all]
     #[arg(long, value_parser = choice::<LabelTurns>(), requires = "labels")]
     label_turns: Option<LabelTurns>,
-    /// Add position_ids, and rope_deltas for a model that numbers its tokens on three axes
+    /// Add position_ids, and rope_deltas for a model with M-RoPE (three position axes)
     #[arg(long)]
     positions: bool,
     #[command(flatten)]
@@ -111,16 +111,16 @@ pub struct ChatArgs {
 
 #[derive(clap::Args, Default, PartialEq)]
 struct MediaArgs {
-    /// The folder that media paths start at and may not leave [default: the request's, and they may]
+    /// Resolve image and video paths in this folder, and reject those outside it [default: the input file's folder, with any path allowed]
     #[arg(long, value_name = "FOLDER")]
     media_root: Option<PathBuf>,
-    /// Let paths and links leave the media root
+    /// Allow paths and symbolic links that lead outside --media-root
     #[arg(long, requires = "media_root")]
     unconfined: bool,
     /// The ffmpeg that decodes videos [default: the one on PATH]
     #[arg(long, value_name = "FILE")]
     ffmpeg: Option<PathBuf>,
-    /// The ffprobe that measures them [default: the one beside ffmpeg]
+    /// The ffprobe that reads a video's size and frame times [default: the one beside ffmpeg]
     #[arg(long, value_name = "FILE")]
     ffprobe: Option<PathBuf>,
     /// Download images and videos given by http(s) URL, from public addresses
@@ -131,7 +131,7 @@ struct MediaArgs {
     #[cfg(feature = "fetch")]
     #[arg(long, requires = "fetch")]
     fetch_private: bool,
-    /// The seconds that the downloads of one request may take together [default: 30]
+    /// The time limit in seconds for all the downloads of one request [default: 30]
     #[cfg(feature = "fetch")]
     #[arg(long, value_name = "N", requires = "fetch")]
     fetch_timeout: Option<u32>,
@@ -143,7 +143,7 @@ pub struct ResourceArgs {
     /// The most threads to use [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
-    /// Set a limit, such as max_images=2048; a refusal names the one that was passed
+    /// Set a limit, such as max_images=2048; the error for an exceeded limit gives its name
     #[arg(long, value_name = "NAME=N", value_parser = limit)]
     limit: Vec<(String, u64)>,
 }

@@ -19,7 +19,7 @@ use crate::{
     terminal,
 };
 
-/// Show a request's exact length and where its images and videos go, without decoding them
+/// Show a request's exact token count and the token spans of its images and videos, without decoding them
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -30,7 +30,7 @@ pub struct Args {
     /// Print JSON: an object for one request, an array for several
     #[arg(long)]
     json: bool,
-    /// Draw what the model sees, with its tiles or patch grid and a video's frames, as a PNG
+    /// Write a PNG of the images and video frames as the model gets them, with the tile or patch grid drawn in
     #[arg(long, value_name = "FILE")]
     preview: Option<PathBuf>,
     #[command(flatten)]

@@ -9,7 +9,7 @@ use crate::{
     terminal,
 };
 
-/// Print the prompt that the chat template makes of a request. No image is opened
+/// Print the prompt that the chat template renders for a request. No image is opened
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -9,28 +9,28 @@ use serde_json::{Value, json};
 
 use crate::{options::ModelArgs, refusal::Result, terminal};
 
-/// Show the tokens of a text or a pair. Special tokens in the text count
+/// Show the tokens of a text or a pair of texts. Special tokens typed in the text get their special ids
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
     model: ModelArgs,
-    /// The text
+    /// The text to tokenize
     #[arg(long, allow_hyphen_values = true)]
     text: String,
-    /// A second text
+    /// A second text, to encode as a pair with the first
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pair: Option<String>,
-    /// Cut into windows of this many tokens, special ones included
+    /// Split into windows of at most this many tokens, special tokens included
     #[arg(long, value_name = "N")]
     max_length: Option<usize>,
-    /// The tokens that each window repeats from the one before
+    /// The number of tokens by which consecutive windows overlap
     #[arg(long, value_name = "N", default_value_t = 0, requires = "max_length")]
     stride: usize,
-    /// Which text of a pair is cut
+    /// Which text of a pair is truncated
     #[arg(long, default_value = "longest-first", requires = "max_length")]
     truncation: Strategy,
-    /// Qwen-VL's original form: the path inside <img> tags as bytes, padded to 256 ids
+    /// Encode the path inside <img> tags as bytes padded to 256 ids, as the original Qwen-VL tokenizer does
     #[arg(long)]
     image_pad: bool,
     /// Print JSON, with offsets in characters

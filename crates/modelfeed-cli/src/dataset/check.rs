@@ -14,11 +14,11 @@ use crate::{
     terminal,
 };
 
-/// List the rows that the model would not take, and show the lengths of the others
+/// List the rows that cannot be encoded for the model, and show the token counts of the others
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Decode every image and the chosen frames of every video too, to find those that are damaged inside
+    /// Also decode every image and the sampled frames of every video, to find damage that headers do not show
     #[arg(long)]
     decode: bool,
     /// Print one JSON object
@@ -37,7 +37,7 @@ pub struct Args {
 const EXAMPLES: &str = "\
 Examples:
   modelfeed dataset check --model ./model train.jsonl --labels --max-tokens 4096
-  modelfeed dataset check --model ./model llava.json --media-root ./pictures --decode --json
+  modelfeed dataset check --model ./model llava.json --media-root ./images --decode --json
   modelfeed dataset check --model ./model ./data --labels --lengths lengths.jsonl --accepted ./clean";
 
 pub fn run(args: Args) -> Result<()> {

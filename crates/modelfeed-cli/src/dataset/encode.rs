@@ -7,17 +7,17 @@ use modelfeed::dataset::Encoder;
 use super::{Bar, Job, summary};
 use crate::{refusal::Result, terminal};
 
-/// Write every row's tensors to safetensors shards. Run it again to resume
+/// Write every row's tensors to safetensors shards. Run it again to resume, or to rewrite a deleted shard
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The folder to write: new, empty, or left by the same command
+    /// The folder to write: new, empty, or from an earlier run of the same command
     #[arg(long, value_name = "FOLDER")]
     out: PathBuf,
     /// List refused rows in refused.jsonl instead of stopping at the first
     #[arg(long)]
     skip_bad: bool,
-    /// The size that a shard stays within, unless it has only one row [default: 512 MiB]
+    /// The largest size of a shard in bytes; a larger row gets a shard of its own [default: 512 MiB]
     #[arg(long, value_name = "N")]
     shard_bytes: Option<NonZeroU64>,
     #[command(flatten)]
@@ -27,7 +27,7 @@ pub struct Args {
 const EXAMPLES: &str = "\
 Examples:
   modelfeed dataset encode --model ./model data/train-*.parquet --labels --dtype bf16 --out ./encoded
-  modelfeed dataset encode --model ./model llava.json --media-root ./pictures --labels \\
+  modelfeed dataset encode --model ./model llava.json --media-root ./images --labels \\
       --max-tokens 4096 --overflow shrink-images --skip-bad --out ./encoded";
 
 pub fn run(args: Args) -> Result<()> {

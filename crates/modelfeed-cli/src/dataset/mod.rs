@@ -42,7 +42,7 @@ pub fn run(command: Command) -> Result<()> {
 struct Job {
     #[command(flatten)]
     model: ModelArgs,
-    /// Files of JSON Lines, JSON or Parquet, with or without gzip; folders of those; - for standard input
+    /// JSON Lines, JSON or Parquet files (gzipped or not), folders of such files, or - for standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]

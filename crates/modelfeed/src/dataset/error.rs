@@ -170,7 +170,7 @@ pub enum Change {
         now: String,
     },
     /// An image or a video of a stored row has other bytes.
-    #[error("the picture {name} of {origin} has changed")]
+    #[error("the image or video {name} of {origin} has changed")]
     Picture {
         /// Its path or URL.
         name: String,

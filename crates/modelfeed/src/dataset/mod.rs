@@ -8,8 +8,8 @@
 //! use modelfeed::{LocalMedia, Processor};
 //! use modelfeed::dataset::{Checker, Dataset, Encoder};
 //!
-//! let pictures = LocalMedia::confined("pictures")?;
-//! let processor = Processor::from_path("model")?.with_media(pictures);
+//! let images = LocalMedia::confined("images")?;
+//! let processor = Processor::from_path("model")?.with_media(images);
 //!
 //! let report = Checker::new(&processor).run("train.jsonl", |progress| {
 //!     progress.refused.inspect(|row| eprintln!("{row}"));

@@ -170,7 +170,7 @@ impl Witness {
             Media::File(path) => shortened(file_digest(path)?),
             _ => {
                 return Err(io::Error::other(
-                    "a dataset takes pictures as files or bytes",
+                    "a dataset takes images and videos as files or bytes",
                 ));
             }
         };

@@ -103,7 +103,7 @@ fn a_change_is_refused_by_name() {
         ),
         (
             |scene| append(scene, "pictures/wide.png"),
-            "the picture wide.png of row 4 (line 4) has changed",
+            "the image or video wide.png of row 4 (line 4) has changed",
         ),
         (
             |scene| fs::remove_file(scene.path("pictures/dot.png")).unwrap(),
