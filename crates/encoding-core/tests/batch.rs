@@ -168,7 +168,7 @@ fn unreadable_data_is_refused() {
     for len in 0..whole.len() {
         assert!(matches!(
             Batch::from_safetensors(&whole[..len]),
-            Err(BatchError::Malformed { .. })
+            Err(BatchError::Malformed { reason }) if reason.contains("cut short")
         ));
     }
 

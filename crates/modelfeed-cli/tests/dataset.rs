@@ -132,6 +132,38 @@ fn encode_stops_at_a_bad_row_unless_told_to_skip() {
 }
 
 #[test]
+fn verify_lists_every_damaged_shard() {
+    let scene = scene(["dot.png"; 3]);
+    expect(0, &mut dataset(&scene, "encode --shard-bytes 1 --out out"));
+    let verify = |status, folder| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_modelfeed"));
+        command
+            .current_dir(&scene)
+            .args(["dataset", "verify", folder]);
+        expect(status, &mut command)
+    };
+    assert_eq!(
+        verify(0, "out"),
+        ["3 of 3 shards match their checksums\n", ""]
+    );
+    let old = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../modelfeed/tests/data/dataset/v1"
+    );
+    assert!(verify(0, old)[1].starts_with("warning: 2 shards have no checksum"));
+
+    let names = ["shard-00000.safetensors", "shard-00002.safetensors"];
+    for path in names.map(|name| scene.path().join("out").join(name)) {
+        let mut bytes = fs::read(&path).unwrap();
+        bytes[5000..5064].fill(7);
+        fs::write(path, bytes).unwrap();
+    }
+    let [stdout, stderr] = verify(1, "out");
+    assert!(names.iter().all(|name| stdout.contains(name)), "{stdout}");
+    assert!(stderr.contains("2 of 3 shards are damaged"), "{stderr}");
+}
+
+#[test]
 fn encode_resumes_after_being_killed() {
     let scene = scene(["tie.png", "dot.png", "none.png", "clear.png"].repeat(400));
     let encode = |args| {

@@ -11,6 +11,8 @@ mod fetch;
 mod hub;
 #[cfg(target_os = "linux")]
 mod limits;
+#[cfg(unix)]
+mod outputs;
 mod plan;
 mod render;
 #[cfg(any(feature = "fetch", feature = "hub"))]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{Scene, json_lines, llava};
+use crate::{Scene, inputs::gzip, json_lines, llava};
 
 const GOOD: &str = r#"{"messages": [{"role": "user", "content": "é"}]}"#;
 
@@ -35,7 +35,21 @@ fn every_layout_gives_the_same_rows_on_their_own_lines() {
 
     let array = Value::from(&rows[..]);
     let utf16 = "\u{feff}".encode_utf16().chain(lines.encode_utf16());
-    let layouts: [(Vec<u8>, _); 9] = [
+    let indented = String::from_iter(rows.iter().map(|row| format!("{row:#}\n")));
+    let returns = format!("\u{feff}{}", lines.replace('\n', "\r"));
+    let layouts: [(Vec<u8>, _); 17] = [
+        (returns.clone().into(), [1, 2, 3]),
+        (
+            returns.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            [1, 2, 3],
+        ),
+        (gzip(&returns), [1, 2, 3]),
+        (lines.replacen('\n', " \r\r", 1).into(), [1, 3, 4]),
+        (lines.replace('\n', "\r\r\n").into(), [1, 2, 3]),
+        (indented.replace('\n', "\r").into(), [1, 14, 27]),
+        (format!("{array:#}").replace('\n', "\r").into(), [2, 15, 28]),
+        // Within a row a CR is white space.
+        (lines.replace(":[{", "\r:\r[\r{").into(), [1, 5, 9]),
         (lines.trim_end().into(), [1, 2, 3]),
         (
             format!("\u{feff}{}", lines.replace('\n', "\r\n")).into(),
@@ -47,12 +61,7 @@ fn every_layout_gives_the_same_rows_on_their_own_lines() {
         ),
         (lines.replace('\n', "\n\u{feff}").into(), [1, 2, 3]),
         (utf16.flat_map(u16::to_le_bytes).collect(), [1, 2, 3]),
-        (
-            rows.iter()
-                .flat_map(|row| format!("{row:#}\n").into_bytes())
-                .collect(),
-            [1, 14, 27],
-        ),
+        (indented.into(), [1, 14, 27]),
         (array.to_string().into(), [1, 1, 1]),
         (format!("{array:#}").into(), [2, 15, 28]),
         (
@@ -85,6 +94,36 @@ fn a_bad_line_refuses_only_its_own_row() {
         assert_eq!(lines, [1, 2, 3]);
         let refusal = format!("not valid JSON at line 2 {problem}");
         assert_eq!(verdicts, [length, &refusal, length].map(String::clone));
+    }
+}
+
+#[test]
+fn lone_crs_set_off_bad_rows_and_overlong_ones() {
+    let long = format!("[{}", "1,".repeat(400));
+    let rows = [GOOD, "# note", GOOD, r#"{"a": "cut"#, GOOD, &long, GOOD];
+    let [with_lf, with_cr] = ["\n", "\r"].map(|end| {
+        let mut scene = Scene::new(format!("{GOOD}{end}").repeat(20) + &rows.join(end) + end);
+        scene.options.limits.max_text_bytes = 200;
+        scene.options.limits.image.max_image_bytes = 300;
+        scene.check(false).unwrap()
+    });
+    assert_eq!((with_cr.0.rows, with_cr.0.refused), (27, 3));
+    assert_eq!(with_cr.1[..25], with_lf.1[..25]);
+}
+
+#[test]
+fn cut_or_damaged_gzip_is_called_so() {
+    let packed = gzip(GOOD);
+    let mut garbled = packed.clone();
+    garbled[packed.len() - 6] ^= 1;
+    let cuts = [5, 20, packed.len() - 3].map(|length| (&packed[..length], "cut short"));
+    for (bytes, fault) in cuts.into_iter().chain([(&garbled[..], "damaged")]) {
+        let scene = Scene::new(bytes);
+        let message = scene.message(scene.check(false));
+        assert!(
+            message.contains(&format!("gzip data is {fault}")),
+            "{message}"
+        );
     }
 }
 

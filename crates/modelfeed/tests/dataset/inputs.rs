@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::{Scene, files, json_lines, llava, rows};
 
-fn gzip(text: impl AsRef<[u8]>) -> Vec<u8> {
+pub fn gzip(text: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(text.as_ref()).unwrap();
     encoder.finish().unwrap()
@@ -256,5 +256,9 @@ fn rows_by_index_are_those_of_the_files_until_they_change() {
     let cached = files(&scene.path("cache"))
         .into_keys()
         .filter(|it| !it.ends_with(".lock"));
-    assert_eq!(cached.count(), 2);
+    let cached = Vec::from_iter(cached);
+    assert_eq!(cached.len(), 2);
+
+    scene.write(&format!("cache/{}", cached[0]), "cut");
+    assert!(matches!(index(true), Err(Error::Damaged { path, .. }) if path.ends_with(&cached[0])));
 }

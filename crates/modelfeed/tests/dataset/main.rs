@@ -2,6 +2,7 @@
 #![cfg(feature = "dataset")]
 
 mod check;
+mod damage;
 mod encode;
 mod files;
 mod forms;

@@ -1,22 +1,22 @@
 //! A second run in the same folder.
 
-use std::{fs, io};
+use std::{fs, io, time::UNIX_EPOCH};
 
 use modelfeed::dataset::Error;
 
 use crate::{Scene, files, json_lines, llava, rows};
 
-const ROWS: u64 = 16;
+pub const ROWS: u64 = 16;
 
 /// The second row and the last are refused.
-fn scene() -> Scene {
+pub fn scene() -> Scene {
     let mut rows = rows(ROWS as usize);
     rows[1] = llava(Some("later.png"), "?");
     rows[ROWS as usize - 1] = llava(Some("last.png"), "?");
     Scene::new(json_lines(&rows))
 }
 
-fn stop_after(scene: &Scene, row: u64, out: &str) {
+pub fn stop_after(scene: &Scene, row: u64, out: &str) {
     let encoder = scene.encoder().with_skip_bad(true);
     let run = encoder.run(scene.path("input"), scene.path(out), |progress| {
         match progress.origin.row < row {
@@ -64,12 +64,13 @@ fn what_a_kill_leaves_is_taken_up() {
 fn stored_shards_are_not_written_again() {
     let scene = scene();
     stop_after(&scene, ROWS, "out");
-    let mut marked = scene.read("out/shard-00000.safetensors");
-    marked[4096] ^= 1;
-    scene.write("out/shard-00000.safetensors", &marked);
+    let shard = scene.path("out/shard-00000.safetensors");
+    let file = fs::File::options().write(true).open(&shard).unwrap();
+    file.set_modified(UNIX_EPOCH).unwrap();
+    drop(file);
     for _unfinished_then_finished in 0..2 {
         scene.encode("out").unwrap();
-        assert!(scene.read("out/shard-00000.safetensors") == marked);
+        assert_eq!(shard.metadata().unwrap().modified().unwrap(), UNIX_EPOCH);
     }
 }
 

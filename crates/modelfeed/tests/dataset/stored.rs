@@ -20,6 +20,7 @@ const SHARD: &str = "out/shard-00000.safetensors";
 #[test]
 fn version_1_is_read() {
     let dataset = Dataset::open(V1).unwrap();
+    assert!(!dataset.verify().unwrap());
     let origins: Vec<_> = (0..dataset.len())
         .map(|row| dataset.origin(row).unwrap())
         .collect();
@@ -68,6 +69,11 @@ fn version_1_is_written() {
     });
     assert!(found == expected);
     assert_eq!(Dataset::open(out).unwrap().len(), 3);
+
+    // The checksums are what Python's `zlib.crc32` gives for those shards.
+    let index: serde_json::Value = serde_json::from_slice(&scene.read("out/index.json")).unwrap();
+    let checksums = [0, 1].map(|number| &index["shards"][number]["crc32"]);
+    assert_eq!(checksums, ["6ff7dfcd", "7c1aec25"]);
 }
 
 /// Another release may make other tensors of a row, so its rows are not mixed with this one's.

@@ -1,6 +1,6 @@
 //! `index.json`.
 
-use std::{fmt::Display, fs, path::Path};
+use std::{fmt::Display, fs, io, path::Path};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -36,8 +36,10 @@ pub(super) struct Listed {
 }
 
 impl Listed {
+    /// A link whose target is away, as on a disk that is not mounted, is not missing.
     pub fn is_missing_from(&self, folder: &Path) -> bool {
-        matches!(folder.join(&self.file).try_exists(), Ok(false))
+        let found = folder.join(&self.file).symlink_metadata();
+        found.is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
     }
 }
 
