@@ -14,11 +14,11 @@ use crate::{
     terminal,
 };
 
-/// List the rows that the model would not take, and show the lengths of the others
+/// List the rows that cannot be encoded for the model, and show the token counts of the others
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Decode every image and the chosen frames of every video too, to find those that are damaged inside
+    /// Also decode every image and the sampled frames of every video, to find damage that headers do not show
     #[arg(long)]
     decode: bool,
     /// Print one JSON object
@@ -37,11 +37,14 @@ pub struct Args {
 const EXAMPLES: &str = "\
 Examples:
   modelfeed dataset check --model ./model train.jsonl --labels --max-tokens 4096
-  modelfeed dataset check --model ./model llava.json --media-root ./pictures --decode --json
+  modelfeed dataset check --model ./model llava.json --media-root ./images --decode --json
   modelfeed dataset check --model ./model ./data --labels --lengths lengths.jsonl --accepted ./clean";
 
 pub fn run(args: Args) -> Result<()> {
     let (processor, _, input) = args.job.load()?;
+    for path in args.lengths.iter().chain(&args.accepted) {
+        terminal::make_way_for(path);
+    }
     let (mut bar, mut list) = (Bar::new(), args.json.then(JsonList::new));
     let checker = Checker::new(&processor).with_decode(args.decode);
     let checker = args
@@ -97,7 +100,7 @@ impl JsonList {
     }
 
     fn print_within(self, report: &Report) -> io::Result<()> {
-        let (mut items, mut out) = (self.items.into_inner()?, io::stdout().lock());
+        let (mut items, mut out) = (self.items.into_inner()?, terminal::results());
         items.rewind()?;
         write!(out, r#"{{"rows":{},"refused":["#, report.rows)?;
         io::copy(&mut items, &mut out)?;

@@ -170,7 +170,7 @@ pub enum Change {
         now: String,
     },
     /// An image or a video of a stored row has other bytes.
-    #[error("the picture {name} of {origin} has changed")]
+    #[error("the image or video {name} of {origin} has changed")]
     Picture {
         /// Its path or URL.
         name: String,
@@ -183,6 +183,9 @@ pub enum Change {
     /// A skipped row would now be stored.
     #[error("the skipped {0} is no longer refused")]
     NowAccepted(Origin),
+    /// Encoding the rows of this missing shard again does not give the shard that was written.
+    #[error("the rows of the missing {0} or their images or videos have changed")]
+    Shard(String),
 }
 
 /// A row that the model would not take.
@@ -214,7 +217,9 @@ pub enum RowError {
         problem: String,
     },
     /// Its JSON is longer than the limits on a text and a picture in base64 together.
-    #[error("its {bytes} bytes are over the limit of {limit}; raise max_image_bytes")]
+    #[error(
+        "its {bytes} bytes are over the limit of {limit}; raise max_image_bytes, or if it is several rows, put each on its own line"
+    )]
     TooLong {
         /// Its length.
         bytes: u64,

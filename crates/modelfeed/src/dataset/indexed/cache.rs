@@ -11,6 +11,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use encoding_core::output::create_folder;
+
 use crate::{
     dataset::{
         error::{Error, Result},
@@ -65,7 +67,7 @@ impl Cache {
         if path.exists() {
             return Ok(None);
         }
-        fs::create_dir_all(folder)?;
+        create_folder(folder)?;
         let lock = File::create(folder.join(format!("{stem}.lock")))?;
         lock.lock()?;
         if path.exists() {
@@ -95,6 +97,14 @@ impl Cache {
     }
 
     pub fn finish(mut self) -> Result<()> {
+        if self.writer.is_none() {
+            let found = self.path.metadata().map_err(Error::reading(&self.path))?;
+            if found.len() != self.bytes {
+                let (found, expected) = (found.len(), self.bytes);
+                let problem = format!("this cache has {found} bytes, not {expected}; delete it");
+                return Err(Error::damaged(&self.path, problem));
+            }
+        }
         let commit = |(out, _): &mut (BufWriter<File>, File)| {
             out.flush()?;
             out.get_ref().sync_all()?;
