@@ -4,7 +4,7 @@ use std::{num::NonZeroUsize, path::PathBuf, sync::Arc};
 
 use modelfeed::{
     dataset::{self, Input, Warning, bindings},
-    vision::bindings::Effort,
+    vision::bindings::{Effort, Interrupt},
 };
 use pyo3::prelude::*;
 
@@ -12,7 +12,7 @@ use crate::{
     chats::Request,
     error::{OptionError, of_dataset, of_row, of_vision, refuse},
     processor::Processor,
-    signals::run,
+    signals::{run, run_until},
     tensors,
 };
 
@@ -100,6 +100,16 @@ impl Shards {
     fn lengths(&self, py: Python) -> PyResult<Vec<usize>> {
         let dataset = self.0.clone();
         run(py, Effort::UNBOUNDED, move || dataset.lengths())?.map_err(of_dataset)
+    }
+
+    fn verify(&self, py: Python) -> PyResult<bool> {
+        let (dataset, interrupt) = (self.0.clone(), Interrupt::default());
+        let watched = interrupt.clone();
+        let verify = move || {
+            let mut shards = dataset.verify_shards().take_while(|_| !watched.is_raised());
+            shards.try_fold(true, |all, shard| Ok(all & shard?))
+        };
+        run_until(py, Effort::UNBOUNDED, &interrupt, verify)?.map_err(of_dataset)
     }
 
     fn get<'py>(&self, py: Python<'py>, index: usize) -> PyResult<Bound<'py, pyo3::types::PyDict>> {

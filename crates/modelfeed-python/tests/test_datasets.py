@@ -6,6 +6,7 @@ import gzip
 import json
 import pickle
 import subprocess
+import zlib
 from pathlib import Path
 
 import modelfeed
@@ -124,6 +125,17 @@ def test_the_collator_takes_their_items(both, pack):
         collate([datasets[1][0], ROWS[0]])
 
 
+def test_verify_finds_overwritten_bytes(both, tmp_path):
+    dataset, shard = both[1][1], tmp_path / "out/shard-00000.safetensors"
+    listed = json.loads((tmp_path / "out/index.json").read_text())["shards"][0]
+    assert dataset.verify() and listed["crc32"] == f"{zlib.crc32(shard.read_bytes()):08x}"
+    with shard.open("r+b") as file:
+        file.seek(shard.stat().st_size // 2)
+        file.write(b"\x55" * 64)
+    with pytest.raises(modelfeed.Error, match="shard-00000.safetensors is damaged"):
+        dataset.verify()
+
+
 def test_a_change_to_an_item_reaches_the_batch(both):
     processor, (dataset, _) = both
     item = dataset[0]
@@ -207,6 +219,7 @@ def test_shards_of_the_first_release_open_whole():
     dataset = modelfeed.EncodedDataset(folder)
     assert len(dataset) == json.loads((folder / "index.json").read_text())["rows"]
     assert dataset.lengths == [item["input_ids"].shape[1] for item in dataset]
+    assert dataset.verify() is False
     packed = load().collator(pack="transformers")(list(dataset))
     assert packed["position_ids"].shape == (4, 1, sum(dataset.lengths))
     for name in ("input_ids", "pixel_values"):

@@ -33,7 +33,8 @@ impl Interrupt {
         self.0.store(is_raised, Relaxed);
     }
 
-    pub(crate) fn is_raised(&self) -> bool {
+    /// Whether it is raised.
+    pub fn is_raised(&self) -> bool {
         self.0.load(Relaxed)
     }
 }

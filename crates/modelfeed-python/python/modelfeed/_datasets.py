@@ -126,6 +126,13 @@ class EncodedDataset(_Indexed):
         """The exact tokens of each row, without padding."""
         return self._shards.lengths()
 
+    def verify(self) -> bool:
+        """Reads every shard, and raises an `Error` for one that does not match its checksum.
+
+        Returns `False` if the shards have no checksums, as those of release 0.1.0 do not.
+        """
+        return self._shards.verify()
+
     def __len__(self) -> int:
         return len(self._shards)
 
