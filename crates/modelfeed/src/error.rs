@@ -31,7 +31,7 @@ pub enum Error {
         #[source]
         problem: HubProblem,
     },
-    /// A chat model's files are at fault.
+    /// A chat model's files are at fault, or the call was cancelled.
     #[cfg(feature = "vision")]
     #[error(transparent)]
     Vision(#[from] vlm_processors::Error),
@@ -39,13 +39,22 @@ pub enum Error {
     #[cfg(feature = "tabular")]
     #[error(transparent)]
     Tabular(#[from] tabular_adapters::Error),
+    /// A field of [`LocateOptions`](crate::LocateOptions), or the variable that stands in for it,
+    /// has a value that cannot be used.
+    #[error("{name} {problem}")]
+    Option {
+        /// The field or the variable.
+        name: &'static str,
+        /// What is wrong with it.
+        problem: String,
+    },
 }
 
 impl Error {
     /// Whose fault it is.
     pub fn kind(&self) -> ErrorKind {
         match self {
-            Self::RevisionOfFolder { .. } => ErrorKind::Option,
+            Self::RevisionOfFolder { .. } | Self::Option { .. } => ErrorKind::Option,
             Self::Hub {
                 problem: HubProblem::Unreachable { .. } | HubProblem::Failed { .. },
                 ..
@@ -75,8 +84,8 @@ pub enum HubProblem {
     /// The Hub refused, without saying that the model is gated.
     #[error("the Hub forbids access to it; check HF_TOKEN")]
     Forbidden,
-    /// `HF_HUB_OFFLINE` is set and the cache does not have the model.
-    #[error("it is not in the Hugging Face cache, and HF_HUB_OFFLINE is set")]
+    /// `HF_HUB_OFFLINE` or `local_files_only` is set, and the cache does not have the model.
+    #[error("it is not in the Hugging Face cache, and HF_HUB_OFFLINE or local_files_only is set")]
     Offline,
     /// The Hub did not answer and the cache does not have the model.
     #[error("the Hub is unreachable: {reason}")]
@@ -89,5 +98,11 @@ pub enum HubProblem {
     Failed {
         /// What the client said.
         reason: String,
+    },
+    /// The Hub has none of a model's files in the subfolder that was asked for.
+    #[error("the Hub has no model files in its subfolder {subfolder:?}")]
+    NoSubfolder {
+        /// The subfolder asked for.
+        subfolder: String,
     },
 }

@@ -14,6 +14,8 @@ mod hub;
 mod locate;
 #[cfg(any(feature = "vision", feature = "tabular"))]
 mod model;
+#[cfg(any(feature = "fetch", feature = "hub"))]
+mod web;
 
 pub use encoding_core::{self as encoding, Batch, ErrorKind, Side, Tensor, pool};
 #[cfg(feature = "tabular")]
@@ -31,5 +33,5 @@ pub use crate::fetch::{Fetch, is_public};
 pub use crate::model::Model;
 pub use crate::{
     error::{Error, HubProblem},
-    locate::locate,
+    locate::{LocateOptions, Token, locate, locate_with},
 };

@@ -1,72 +1,57 @@
 //! Models by id, from a stand-in for the Hub.
 
-use std::{
-    fs,
-    net::TcpListener,
-    path::Path,
-    sync::{Arc, Mutex},
-};
+mod cache;
+mod options;
+mod redirects;
+mod setbacks;
+mod stand_in;
+
+use std::{fs, net::TcpListener, path::Path};
 
 use serde_json::json;
 
+use self::stand_in::{StandIn, snapshot};
 use crate::{Desk, Outcome, model, server::serve};
-
-/// Serves `us/toy`: LLaVA-NeXT on `main`, and Granite at the revision `v2`. `us/gated` is the same
-/// for the holder of a token, and `us/flaky` fails to send its template at first. `us/encoder` has
-/// nothing but image settings. Also returns the paths asked for.
-fn hub() -> (String, Arc<Mutex<Vec<String>>>) {
-    let asked = Arc::new(Mutex::new(Vec::new()));
-    let log = asked.clone();
-    let url = serve(move |path, head| {
-        let mut log = log.lock().unwrap();
-        log.push(path.to_owned());
-        let times = log.iter().filter(|&earlier| earlier == path).count();
-        let ["", "us", name, "resolve", revision, file] = path.split('/').collect::<Vec<_>>()[..]
-        else {
-            assert!(path.contains("/additional_chat_templates"), "{path}");
-            return ("404 No\r\nX-Error-Code: EntryNotFound".into(), vec![]);
-        };
-        let commits = ["a", "b"].map(|digit| digit.repeat(40));
-        let (commit, folder) = match (name, revision) {
-            ("gated", _) if !head.contains("authorization: bearer secret") => {
-                return ("401 No\r\nX-Error-Code: GatedRepo".into(), vec![]);
-            }
-            ("flaky", _) if file == "chat_template.json" && times == 2 => {
-                return ("403 No".into(), br#"{"chat_template": "Try later"}"#.into());
-            }
-            ("absent", _) => return ("401 No\r\nX-Error-Code: RepoNotFound".into(), vec![]),
-            ("encoder", _) => (&commits[0], "clip"),
-            _ if revision == "main" || revision == commits[0] => (&commits[0], "llava-next"),
-            _ if revision == "v2" || revision == commits[1] => (&commits[1], "granite-4"),
-            _ => return ("404 No\r\nX-Error-Code: RevisionNotFound".into(), vec![]),
-        };
-        let body = match file {
-            "generation_config.json" => Ok(br#"{"eos_token_id": [7, 8]}"#.into()),
-            _ => fs::read(Path::new(&model(folder)).join(file)),
-        };
-        match body {
-            Ok(body) => (
-                format!("200 OK\r\nX-Repo-Commit: {commit}\r\nETag: \"{folder}-{file}\""),
-                body,
-            ),
-            Err(_) => (
-                format!("404 No\r\nX-Repo-Commit: {commit}\r\nX-Error-Code: EntryNotFound"),
-                vec![],
-            ),
-        }
-    });
-    (url, asked)
-}
 
 const PLAN: &str = "plan --image wide.png --prompt Hi --json";
 
 fn online(desk: &Desk, url: &str, id: &str, words: &str, token: Option<&str>) -> Outcome {
+    let token = token.map(|token| ("HF_TOKEN", token));
+    online_with(desk, url, id, words, token.as_slice())
+}
+
+fn online_with(
+    desk: &Desk,
+    url: &str,
+    id: &str,
+    words: &str,
+    variables: &[(&str, &str)],
+) -> Outcome {
     desk.run_with(id, words, |command| {
         command
             .env("HF_ENDPOINT", url)
             .env("HF_HUB_OFFLINE", "0")
-            .envs(token.map(|token| ("HF_TOKEN", token)));
+            .envs(variables.iter().copied());
     })
+}
+
+/// Asserts that `us/toy` comes from `url`, byte for byte.
+#[track_caller]
+fn assert_arrives(desk: &Desk, url: &str, variables: &[(&str, &str)]) {
+    online_with(desk, url, "us/toy", PLAN, variables).done();
+    assert_holds(&desk.path("cache/hub").join(snapshot("toy")), "llava-next");
+}
+
+/// Asserts that `folder` has each file of a fixture.
+#[track_caller]
+fn assert_holds(folder: &Path, fixture: &str) {
+    for file in fs::read_dir(model(fixture)).unwrap().map(Result::unwrap) {
+        let found = fs::read(folder.join(file.file_name())).ok();
+        assert!(
+            found == fs::read(file.path()).ok(),
+            "{file:?} in {folder:?}"
+        );
+    }
 }
 
 fn closed_port() -> String {
@@ -81,43 +66,39 @@ fn closed_port() -> String {
 
 #[test]
 fn a_model_is_downloaded_once_and_then_needs_no_hub() {
-    let (desk, (url, asked)) = (Desk::new(), hub());
+    let (desk, hub) = (Desk::new(), StandIn::new());
+    let url = hub.url.clone();
     let expected = desk.run(&model("llava-next"), PLAN).done();
     assert_eq!(online(&desk, &url, "us/toy", PLAN, None).done(), expected);
     assert!(desk.path("cache/hub/models--us--toy/refs/main").exists());
-    let snapshot = format!("cache/hub/models--us--toy/snapshots/{}", "a".repeat(40));
-    let info = modelfeed::ModelInfo::from_path(desk.path(&snapshot)).unwrap();
+    let info =
+        modelfeed::ModelInfo::from_path(desk.path("cache/hub").join(snapshot("toy"))).unwrap();
     assert_eq!(info.stop_ids(), [7, 8]);
-    asked.lock().unwrap().clear();
+    let before = hub.count("");
     assert_eq!(online(&desk, &url, "us/toy", PLAN, None).done(), expected);
-    assert!(
-        asked
-            .lock()
-            .unwrap()
-            .iter()
-            .all(|path| path.ends_with("/main/config.json")),
-        "{asked:?}"
+    let pinned = format!("{PLAN} --revision {}", "a".repeat(40));
+    assert_eq!(
+        online(&desk, &url, "us/toy", &pinned, None).done(),
+        expected
     );
+    assert_eq!(hub.count(""), before + 1);
     assert_eq!(desk.run("us/toy", PLAN).done(), expected);
     assert_eq!(
         online(&desk, &closed_port(), "us/toy", PLAN, None).done(),
         expected
     );
 
-    let other = online(
-        &desk,
-        &url,
-        "us/toy",
-        &format!("{PLAN} --revision v2"),
-        None,
-    )
-    .done();
-    assert_eq!(other, desk.run(&model("granite-4"), PLAN).done());
+    let other = desk.run(&model("granite-4"), PLAN).done();
+    for revision in ["v2", "refs/pr/1"] {
+        let words = format!("{PLAN} --revision {revision}");
+        assert_eq!(online(&desk, &url, "us/toy", &words, None).done(), other);
+        assert_eq!(desk.run("us/toy", &words).done(), other);
+    }
 }
 
 #[test]
 fn an_encoder_needs_only_its_image_settings() {
-    let (desk, (url, _)) = (Desk::new(), hub());
+    let (desk, url) = (Desk::new(), StandIn::new().url);
     let words = |out| format!("encode --image wide.png wide.png --out {out}");
     let listed = online(&desk, &url, "us/encoder", &words("hub"), None).done();
     assert!(listed.contains("[2, 3, 32, 32]"), "{listed}");
@@ -131,7 +112,7 @@ fn an_encoder_needs_only_its_image_settings() {
 
 #[test]
 fn each_failure_says_which_it_is() {
-    let (desk, (url, _)) = (Desk::new(), hub());
+    let (desk, url) = (Desk::new(), StandIn::new().url);
     online(&desk, &url, "us/absent", PLAN, None)
         .refused(&["us/absent is not a folder", "no such model"]);
     online(
@@ -143,7 +124,7 @@ fn each_failure_says_which_it_is() {
     )
     .refused(&["v9"]);
     online(&desk, &url, "us/gated", PLAN, None).refused(&["is gated", "HF_TOKEN"]);
-    online(&desk, &closed_port(), "us/toy", PLAN, None).refused(&["unreachable"]);
+    online(&desk, "hub.example", "us/toy", PLAN, None).refused(&["HF_ENDPOINT"]);
     desk.run("us/toy", PLAN).refused(&["HF_HUB_OFFLINE"]);
     desk.run(&model("llava-next"), &format!("{PLAN} --revision v2"))
         .refused(&["no revisions"]);
@@ -152,39 +133,8 @@ fn each_failure_says_which_it_is() {
 }
 
 #[test]
-fn an_error_page_is_not_kept_as_the_file() {
-    let (desk, (url, _)) = (Desk::new(), hub());
-    online(&desk, &url, "us/flaky", PLAN, None).refused(&["chat_template.json", "30 bytes"]);
-    desk.run("us/flaky", PLAN).refused(&[]);
-    assert_eq!(
-        online(&desk, &url, "us/flaky", PLAN, None).done(),
-        desk.run(&model("llava-next"), PLAN).done()
-    );
-}
-
-#[test]
-fn a_silent_hub_is_given_up_on() {
-    let (desk, (url, _)) = (Desk::new(), hub());
-    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let ask = || {
-        desk.run_with("us/toy", PLAN, |command| {
-            command
-                .env(
-                    "HF_ENDPOINT",
-                    format!("http://{}", silent.local_addr().unwrap()),
-                )
-                .env("HF_HUB_ETAG_TIMEOUT", "1")
-                .env_remove("HF_HUB_OFFLINE");
-        })
-    };
-    ask().refused(&["no answer in 1 s"]);
-    let expected = online(&desk, &url, "us/toy", PLAN, None).done();
-    assert_eq!(ask().done(), expected);
-}
-
-#[test]
 fn the_variables_mean_what_they_mean_to_python() {
-    let (desk, (url, _)) = (Desk::new(), hub());
+    let (desk, url) = (Desk::new(), StandIn::new().url);
     fs::create_dir_all(desk.path("home/hf")).unwrap();
     fs::write(desk.path("home/hf/token"), "secret\n").unwrap();
     let with = |name, value| {
@@ -202,6 +152,8 @@ fn the_variables_mean_what_they_mean_to_python() {
     with("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1").refused(&["is gated"]);
     with("HF_HUB_DISABLE_IMPLICIT_TOKEN", "0").done();
     assert!(desk.path("home/hf/hub/models--us--gated").exists());
+    with("HF_HUB_CACHE", "${HOME}/models").done();
+    assert!(desk.path("home/models/models--us--gated").exists());
 }
 
 #[test]
@@ -213,9 +165,14 @@ fn additional_templates_are_downloaded_too() {
             "X-Repo-Commit: {commit}\r\nETag: \"{}\"",
             path.rsplit('/').next().unwrap()
         );
+        if path.contains("..") {
+            return ("400 Outside".into(), vec![]);
+        }
         if path.starts_with("/api/") {
-            let entry = json!({"type": "file", "oid": "1", "size": 1, "path": "additional_chat_templates/rag.jinja"});
-            return ("200 OK".into(), json!([entry]).to_string().into());
+            let entry =
+                |name| json!({"type": "file", "path": format!("additional_chat_templates/{name}")});
+            let entries = ["rag.jinja", "../chat_template.jinja"].map(entry);
+            return ("200 OK".into(), json!(entries).to_string().into());
         }
         match fs::read(Path::new(&files).join(path.splitn(6, '/').last().unwrap())) {
             Ok(body) => (format!("200 OK\r\n{head}"), body),
@@ -225,6 +182,10 @@ fn additional_templates_are_downloaded_too() {
             ),
         }
     });
+    // Python has fetched the vocabulary alone.
+    let snapshot = format!("cache/hub/models--us--text/snapshots/{}", "c".repeat(40));
+    let vocabulary = fs::read(Path::new(&folder).join("tokenizer.json")).unwrap();
+    desk.write(&format!("{snapshot}/tokenizer.json"), vocabulary);
     let chat = json!({"tools": [{"name": "f"}], "documents": [], "messages": [{"role": "user", "content": "Hi"}]});
     desk.write("request.json", chat.to_string());
     for words in [

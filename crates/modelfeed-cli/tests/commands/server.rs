@@ -12,17 +12,19 @@ pub type Answer = (String, Vec<u8>);
 
 /// Answers each request, given its path and its lower-cased head. Returns the server's URL.
 pub fn serve(answer: impl Fn(&str, &str) -> Answer + Send + Sync + 'static) -> String {
-    serve_streams(move |path, head, stream| {
-        let (status, body) = answer(path, head);
-        match path.contains("unsized") {
-            true => write_head(stream, &status)?,
-            false => write_head(
-                stream,
-                &format!("{status}\r\nContent-Length: {}", body.len()),
-            )?,
-        }
-        stream.write_all(if head.starts_with("head") { &[] } else { &body })
-    })
+    serve_streams(move |path, head, stream| write_answer(stream, head, answer(path, head)))
+}
+
+/// Sends an answer to the request that has this head.
+pub fn write_answer(stream: &mut TcpStream, head: &str, (status, body): Answer) -> io::Result<()> {
+    match head.lines().next().is_some_and(|it| it.contains("unsized")) {
+        true => write_head(stream, &status)?,
+        false => write_head(
+            stream,
+            &format!("{status}\r\nContent-Length: {}", body.len()),
+        )?,
+    }
+    stream.write_all(if head.starts_with("head") { &[] } else { &body })
 }
 
 /// The same for answers that are written bit by bit, or never. Each has a thread of its own.

@@ -6,18 +6,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use base64::{Engine, prelude::BASE64_STANDARD};
-use percent_encoding::percent_decode_str;
-use ureq::{
-    Agent, Body,
-    http::header::{AUTHORIZATION, LOCATION},
-    tls::{RootCerts, TlsConfig},
-    unversioned::transport::DefaultConnector,
-};
+use ureq::{Agent, Body, http::header::AUTHORIZATION, unversioned::transport::DefaultConnector};
 use url::Url;
 use vlm_processors::bindings::Allowance;
 
 use super::address::Guard;
+use crate::web::{self, Shutter};
 
 const MAX_REDIRECTS: usize = 5;
 /// The bytes that are read before they are counted.
@@ -32,26 +26,10 @@ pub(super) struct Client {
     allowance: Allowance,
 }
 
-/// Ends the downloads of a [`Client`] and its clones when it is dropped.
-pub(super) struct Shutter(Agent);
-
-impl Drop for Shutter {
-    fn drop(&mut self) {
-        self.0.clone().shutdown();
-    }
-}
-
 impl Client {
     pub fn new(timeout: Duration, may_reach: fn(IpAddr) -> bool, allowance: &Allowance) -> Self {
-        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
-        let config = Agent::config_builder()
-            .max_redirects(0)
-            .proxy(None)
-            .user_agent(concat!("modelfeed/", env!("CARGO_PKG_VERSION")))
-            // A server may close an idle connection just as it is used again.
-            .max_idle_connections(0)
-            .tls_config(tls.build())
-            .build();
+        // A server may close an idle connection just as it is used again.
+        let config = web::config().max_idle_connections(0).build();
         Self {
             agent: Agent::with_parts(config, DefaultConnector::default(), Guard(may_reach)),
             deadline: Instant::now().checked_add(timeout),
@@ -102,36 +80,26 @@ impl Client {
         for _ in 0..=MAX_REDIRECTS {
             let left = (self.deadline).map(|it| it.saturating_duration_since(Instant::now()));
             let mut request = self.agent.get(url.as_str());
-            if let Some(credentials) = credentials(&url) {
+            if let Some(credentials) = web::credentials(&url) {
                 request = request.header(AUTHORIZATION, credentials);
             }
             let request = request.config().timeout_global(left).build();
             let response = request.call().map_err(failure)?;
-            let (status, location) = (response.status(), response.headers().get(LOCATION));
+            let status = response.status();
             if status.is_success() {
                 return Ok(response.into_body());
             }
-            let next =
-                location.and_then(|it| url.join(&String::from_utf8_lossy(it.as_bytes())).ok());
             let nowhere = || {
                 io::Error::other(format!(
                     "http status {status} leads to no http or https URL"
                 ))
             };
-            url =
-                (next.filter(|it| matches!(it.scheme(), "http" | "https"))).ok_or_else(nowhere)?;
+            url = web::destination(&url, response.headers()).ok_or_else(nowhere)?;
         }
         Err(io::Error::other(format!(
             "it has more than {MAX_REDIRECTS} redirects"
         )))
     }
-}
-
-/// ureq would send those of a URL still percent-encoded.
-fn credentials(url: &Url) -> Option<String> {
-    let both = format!("{}:{}", url.username(), url.password().unwrap_or_default());
-    let decoded = Vec::from_iter(percent_decode_str(&both));
-    (both != ":").then(|| format!("Basic {}", BASE64_STANDARD.encode(decoded)))
 }
 
 /// Gives a failure the kind by which a media source tells the network's from the URL's.

@@ -18,11 +18,10 @@ use vlm_processors::{
 
 pub use self::address::is_public;
 use self::client::Client;
+use crate::web;
 
 /// The downloads of one request that are under way at once.
 const CONNECTIONS: usize = 16;
-/// How long a cancellation may go unnoticed.
-const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
 
 /// A [`MediaSource`] that downloads http(s) URLs.
 ///
@@ -90,12 +89,9 @@ impl Fetch {
         drop(sender);
         let mut found = Vec::new();
         while found.len() < urls.len() {
-            allowance.proceed().map_err(|cause| (0, cause))?;
-            match results.recv_timeout(BETWEEN_LOOKS) {
-                Ok((at, bytes)) => found.push((at, bytes.map_err(|cause| (at, cause))?)),
-                Err(mpsc::RecvTimeoutError::Timeout) => {}
-                Err(lost) => return Err((0, io::Error::other(lost))),
-            }
+            let next = web::receive(&results, || allowance.proceed().map_err(|cause| (0, cause)))?;
+            let (at, bytes) = next.ok_or_else(|| (0, io::Error::other(mpsc::RecvError)))?;
+            found.push((at, bytes.map_err(|cause| (at, cause))?));
         }
         found.sort_by_key(|&(at, _)| at);
         Ok(found.into_iter().map(|it| Media::Bytes(it.1)).collect())
