@@ -49,7 +49,7 @@ def test_while_a_video_is_measured(tmp_path):
     rows = write_lines(tmp_path / "rows.jsonl", [{"messages": ask(VIDEO)}])
     for call in [
         lambda: processor.plan(ask(VIDEO)),
-        lambda: processor.encode([ask(VIDEO)] * 4),
+        lambda: processor.encode([ask("a"), ask(VIDEO)]),
         lambda: processor(text=processor.video_token, videos=[VIDEO["video"]]),
         lambda: modelfeed.ChatDataset(rows, processor, labels=False, skip_bad=True),
     ]:

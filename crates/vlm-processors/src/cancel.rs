@@ -48,7 +48,9 @@ impl Cancel {
         Self { interrupt, ..self }
     }
 
-    pub(crate) fn check(&self) -> Result<()> {
+    /// Fails if calls are to stop.
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<()> {
         let is_interrupted = self.interrupt.as_ref().is_some_and(Interrupt::is_raised);
         if self.is_cancelled.load(Relaxed) || is_interrupted {
             Err(Error::Cancelled)

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use vlm_processors::{Cancel, Error, video_frames::Watch};
+use vlm_processors::Cancel;
 
 use super::Fault;
 use crate::web::{self, BETWEEN_LOOKS};
@@ -16,16 +16,7 @@ pub(super) struct Waiter(pub Cancel);
 impl Waiter {
     /// Fails if the call is to stop.
     pub fn proceed(&self) -> Result<(), Fault> {
-        if !self.0.must_stop() {
-            return Ok(());
-        }
-        // Only a cancellation stops a call whose deadline is far off.
-        let tomorrow = Instant::now() + Duration::from_secs(86_400);
-        let is_cancelled = self.0.clone().with_deadline(tomorrow).must_stop();
-        Err(Fault::Stopped(match is_cancelled {
-            true => Error::Cancelled,
-            false => Error::Deadline,
-        }))
+        self.0.check().map_err(Fault::Stopped)
     }
 
     pub fn until(&self, mut is_over: impl FnMut() -> bool) -> Result<(), Fault> {
