@@ -5,9 +5,9 @@ use std::fmt;
 use crate::block::Quantisers;
 use crate::coefficients::Coefficients;
 use crate::colour::Space;
-use crate::entropy::Window;
-use crate::entropy::lossless::Samples;
-use crate::entropy::sequential::Lookup;
+use crate::entropy::lossless::{self, Samples};
+use crate::entropy::sequential::{Lookup, Sequential};
+use crate::entropy::{Window, progressive};
 use crate::error::{Error, Result};
 use crate::memory::filled;
 use crate::progress::Progress;
@@ -78,9 +78,7 @@ impl<'a> Decoder<'a> {
         }
         options.check_scans(1)?;
         // Or a header alone would take the memory of the image that it names.
-        if (parser.rest.len() as u64) < frame.fewest_bytes() {
-            return Err(Error::Truncated);
-        }
+        frame.check_room(parser.rest.len() as u64)?;
 
         let contents = match frame.process {
             Process::Sequential if scan.members.len() == frame.components.len() => {
@@ -176,6 +174,29 @@ impl Options {
             limit if scans > limit => Err(Error::TooManyScans { limit }),
             _ => Ok(()),
         }
+    }
+}
+
+/// Gives the error that a [`Decoder`] would give for the headers of a file, and decodes nothing.
+///
+/// `head` reaches at least to the end of the first scan's header, and `unread` bytes follow it.
+#[doc(hidden)]
+pub fn check_headers(head: &[u8], unread: u64) -> Result<()> {
+    let (parser, frame, scan) = Parser::open(head)?;
+    let tables = &parser.tables;
+    parser.labels.space(&frame)?;
+    frame.check_room(unread.saturating_add(parser.rest.len() as u64))?;
+    if frame.process == Process::Lossless {
+        return lossless::codes(&scan, tables).map(drop);
+    }
+    for member in &scan.members {
+        tables.quantisers(frame.components[member.component].quantisers)?;
+    }
+    match (frame.process, scan.spectrum.start()) {
+        (Process::Sequential, _) => Sequential::new(&scan, tables).map(drop),
+        (Process::Progressive, 0) => progressive::Dc::new(&scan, tables).map(drop),
+        (Process::Progressive, _) => progressive::Ac::new(&scan, tables).map(drop),
+        _ => Ok(()),
     }
 }
 

@@ -22,7 +22,7 @@ mod smoothing;
 mod syntax;
 
 pub use crate::colour::Colour;
-pub use crate::decoder::{Decoder, Options};
+pub use crate::decoder::{Decoder, Options, check_headers};
 pub use crate::error::Error;
 pub use crate::kernel::Backend;
 pub use crate::rows::Rows;

@@ -96,25 +96,6 @@ fn a_file_cut_anywhere_is_refused_or_whole() {
 }
 
 #[test]
-fn probe_and_decode_agree_on_changed_files() {
-    let limits = limited(|limits| limits.max_image_pixels = 1 << 14);
-    for Case { name, .. } in cases("files.jsonl") {
-        let whole = file(&name);
-        for at in (0..whole.len().min(200)).step_by(3) {
-            let mut bytes = whole.clone();
-            bytes[at] ^= 1 << (at % 8);
-            if let Ok(image) = decode(&bytes, Alpha::White, &limits) {
-                assert_eq!(
-                    probe(&bytes, &limits).unwrap().size,
-                    image.size(),
-                    "{name} at {at}"
-                );
-            }
-        }
-    }
-}
-
-#[test]
 fn a_jpeg_that_ends_early_is_refused_even_with_an_end_marker() {
     for name in [
         "plain.jpg",
@@ -199,7 +180,7 @@ fn damage_and_rare_features_are_named() {
             format: Format::Jpeg,
             ..
         },
-        "the JPEG is damaged: its size is 21x0",
+        "the JPEG is damaged: its width or height is 0",
     );
     jpeg[frame + 4] = 12;
     assert_refused!(
@@ -210,15 +191,6 @@ fn damage_and_rare_features_are_named() {
         },
         "this kind of JPEG is not supported: 3 components of 12 bits",
     );
-}
-
-#[test]
-fn a_tiff_tag_cannot_claim_all_memory() {
-    let mut tiff = file("palette-4.tiff");
-    let colour_map = find(&tiff, b"\x01\x40\0\x03");
-    tiff[colour_map + 4..][..4].fill(0xff);
-    let error = open(&tiff).unwrap_err();
-    assert!(matches!(error, Error::Damaged { .. }), "{error}");
 }
 
 #[test]

@@ -12,13 +12,13 @@ pub(super) const SIXTEEN_ZEROS: u8 = 0xf0;
 
 /// One of a code's words.
 #[derive(Clone, Copy)]
-pub(super) struct Word {
+pub(crate) struct Word {
     pub bits: u32,
     pub length: u32,
     pub symbol: u8,
 }
 
-pub(super) struct Code {
+pub(crate) struct Code {
     /// Shortest first.
     pub words: Vec<Word>,
     /// By the next [`SHORT`] bits, the symbol and length of the word that they start with, or 0.

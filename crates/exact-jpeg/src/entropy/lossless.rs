@@ -4,7 +4,7 @@ use super::Window;
 use super::huffman::Code;
 use crate::error::{Error, Result};
 use crate::memory::filled;
-use crate::syntax::{Frame, Scan, Tables};
+use crate::syntax::{Frame, Member, Scan, Tables};
 
 /// The samples of each component, row by row with no padding.
 pub(crate) struct Samples(pub Vec<Vec<u8>>);
@@ -19,6 +19,15 @@ struct Lines {
     above: Vec<u16>,
     /// Whether the next line starts a restart interval, and so has none above it.
     fresh: bool,
+}
+
+/// The code of each member of a scan, unless the scan is of a kind that is not decoded.
+pub(crate) fn codes(scan: &Scan, tables: &Tables) -> Result<Vec<Code>> {
+    if !scan.interval().is_multiple_of(scan.mcus.0) {
+        return Err(Error::Unsupported("a lossless restart inside a row"));
+    }
+    let code = |member: &Member| Code::of_sizes(tables.dc(member.dc_table)?, 16);
+    scan.members.iter().map(code).collect()
 }
 
 impl Samples {
@@ -36,15 +45,12 @@ impl Samples {
         window: &mut Window,
     ) -> Result<()> {
         let (columns, rows) = scan.mcus;
-        if !scan.interval().is_multiple_of(columns) {
-            return Err(Error::Unsupported("a lossless restart inside a row"));
-        }
         let mut members = Vec::new();
-        for member in &scan.members {
+        for (member, code) in scan.members.iter().zip(codes(scan, tables)?) {
             let component = frame.components[member.component];
             let stride = columns * member.across;
             members.push(Lines {
-                code: Code::of_sizes(tables.dc(member.dc_table)?, 16)?,
+                code,
                 differences: filled(0, stride * component.down)?,
                 stride,
                 above: filled(0, component.width)?,

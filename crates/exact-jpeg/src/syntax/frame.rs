@@ -124,15 +124,16 @@ impl Frame {
         )
     }
 
-    /// No whole file has less data: Huffman coding takes at least a bit for each unit.
-    pub fn fewest_bytes(&self) -> u64 {
+    /// Rejects too few bytes of data: Huffman coding takes at least a bit for each unit.
+    pub fn check_room(&self, bytes: u64) -> Result<()> {
         let units = |each: &Component| {
             let side = |samples: usize| samples.div_ceil(self.process.unit()) as u64;
             side(each.width) * side(each.height)
         };
         match self.process {
-            Process::SequentialArithmetic | Process::ProgressiveArithmetic => 0,
-            _ => self.components.iter().map(units).sum::<u64>() / 8,
+            Process::SequentialArithmetic | Process::ProgressiveArithmetic => Ok(()),
+            _ if bytes >= self.components.iter().map(units).sum::<u64>() / 8 => Ok(()),
+            _ => Err(Error::Truncated),
         }
     }
 

@@ -7,7 +7,7 @@ mod scan;
 mod tables;
 
 pub(crate) use self::frame::{Component, Frame, Process};
-pub(crate) use self::scan::Scan;
+pub(crate) use self::scan::{Member, Scan};
 pub(crate) use self::tables::{Conditioning, HuffmanTable, Tables};
 use crate::colour::Labels;
 use crate::error::{Error, Result};

@@ -1,27 +1,36 @@
 //! Windows and OS/2 bitmaps.
 
 use std::borrow::Cow;
-use std::io::{BufRead, Cursor, Seek};
+use std::io::{BufRead, Cursor, Read, Seek};
 use std::ops::Range;
 
 use image::codecs::bmp::BmpDecoder;
 use image::{ImageDecoder, ImageError};
 
 use super::colour::Colour;
+use super::fault::check_end;
 use super::{Fault, Stored};
 use crate::buffer::copied;
 use crate::{Alpha, Size, zeroed};
 
 const FILE_HEADER_LEN: usize = 14;
 const PIXEL_OFFSET_AT: usize = 10;
+const OS2_HEADER_LEN: usize = 12;
+/// The bytes at the start of a file that [`Info`] is read from.
+const INFO_LEN: u64 = 66;
 
 /// The values of the compression field.
 const UNCOMPRESSED: u32 = 0;
 const RUN_LENGTHS: [u32; 2] = [1, 2];
 const BIT_FIELDS: u32 = 3;
 
-pub(super) fn header(reader: impl BufRead + Seek) -> Result<Stored, Fault> {
-    let (width, height) = BmpDecoder::new(reader)?.dimensions();
+pub(super) fn header(mut reader: impl BufRead + Seek) -> Result<Stored, Fault> {
+    let (width, height) = BmpDecoder::new(&mut reader)?.dimensions();
+    let mut start = Vec::new();
+    reader.rewind()?;
+    reader.by_ref().take(INFO_LEN).read_to_end(&mut start)?;
+    let info = Info::read(&start).ok_or(Fault::Truncated)?;
+    check_end(&mut reader, info.least_len(width, height))?;
     Ok(Stored {
         size: Size::new(width, height),
         orientation: Default::default(),
@@ -29,7 +38,7 @@ pub(super) fn header(reader: impl BufRead + Seek) -> Result<Stored, Fault> {
 }
 
 pub(super) fn pixels(bytes: &[u8], size: Size, alpha: Alpha) -> Result<Vec<u8>, Fault> {
-    let info = Info::read(bytes).unwrap_or_default();
+    let info = Info::read(bytes).ok_or(Fault::Truncated)?;
     let mut bytes = Cow::Borrowed(bytes);
     let mut background = [0; 3];
     if !info.palette.is_empty() && (info.offset_is_short() || info.has_run_lengths()) {
@@ -63,7 +72,7 @@ fn map_samples(rgb: &mut [u8], map: impl Fn(u8, usize) -> u8) {
     }
 }
 
-/// The fields of a Windows header on which the decoder and Pillow differ.
+/// The fields of a header that place the pixels, or on which the decoder and Pillow differ.
 #[derive(Default)]
 struct Info {
     pixel_offset: usize,
@@ -77,7 +86,15 @@ struct Info {
 impl Info {
     fn read(bytes: &[u8]) -> Option<Self> {
         let field = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
-        let start = FILE_HEADER_LEN + field(FILE_HEADER_LEN).filter(|&len| len >= 40)? as usize;
+        let pixel_offset = field(PIXEL_OFFSET_AT)? as usize;
+        let start = FILE_HEADER_LEN + field(FILE_HEADER_LEN)? as usize;
+        if start == FILE_HEADER_LEN + OS2_HEADER_LEN {
+            return Some(Self {
+                pixel_offset,
+                bits: (field(22)? >> 16) as u16,
+                ..Self::default()
+            });
+        }
         let bits = field(28)? as u16;
         let colours = match (bits, field(46)?) {
             (9.., _) => 0,
@@ -85,7 +102,7 @@ impl Info {
             (_, colours) => colours.min(256) as usize,
         };
         Some(Self {
-            pixel_offset: field(PIXEL_OFFSET_AT)? as usize,
+            pixel_offset,
             bits,
             compression: field(30)?,
             masks: [54, 58, 62].map(field),
@@ -96,6 +113,20 @@ impl Info {
     /// Some writers leave the palette out of the offset of the pixels.
     fn offset_is_short(&self) -> bool {
         self.pixel_offset == self.palette.start
+    }
+
+    /// The length of the shortest file that could hold the pixels.
+    fn least_len(&self, width: u32, height: u32) -> u64 {
+        let start = match self.offset_is_short() {
+            true => self.palette.end,
+            false => self.pixel_offset,
+        };
+        let stride = (u64::from(width) * u64::from(self.bits)).div_ceil(32) * 4;
+        let len = match self.has_run_lengths() {
+            true => 2,
+            false => stride.saturating_mul(height.into()),
+        };
+        len.saturating_add(start as u64)
     }
 
     fn has_run_lengths(&self) -> bool {

@@ -8,6 +8,8 @@ use crate::image::{map_pixels, scale_byte};
 pub(super) enum Colour {
     /// An index into a table, whose transparency is already dealt with.
     Indexed(Box<[[u8; 3]; 256]>),
+    /// An index into a table, and then alpha.
+    IndexedWithAlpha(Box<[[u8; 3]; 256]>, Alpha),
     /// Grey, grey and alpha, RGB or RGBA.
     Channels(usize, Alpha),
     /// Cyan, magenta, yellow and black, with 255 for full ink.
@@ -42,6 +44,7 @@ impl Colour {
     pub fn samples(&self) -> usize {
         match self {
             Self::Indexed(_) => 1,
+            Self::IndexedWithAlpha(..) => 2,
             Self::Channels(channels, _) => *channels,
             Self::Cmyk => 4,
         }
@@ -52,6 +55,9 @@ impl Colour {
         let samples = &samples[..rgb.len() / 3 * self.samples()];
         match self {
             Self::Indexed(table) => map_pixels(samples, rgb, |[index]| table[usize::from(index)]),
+            Self::IndexedWithAlpha(table, alpha) => map_pixels(samples, rgb, |[index, opacity]| {
+                table[usize::from(index)].map(|sample| alpha.flatten(sample, opacity))
+            }),
             Self::Channels(channels, alpha) => alpha.to_rgb(samples, *channels, rgb),
             Self::Cmyk => map_pixels(samples, rgb, |[c, m, y, k]| {
                 [scale_byte(!c, !k), scale_byte(!m, !k), scale_byte(!y, !k)]

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::hint::black_box;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::buffer::with_room;
@@ -72,6 +72,17 @@ pub(super) fn check_size(expected: Size, found: Size) -> Result<(), Fault> {
         false => Err(Fault::damaged(format_args!(
             "it gives both {expected} and {found} as its size"
         ))),
+    }
+}
+
+/// Rejects a file that is shorter than `end` bytes, and leaves the reader where it was.
+pub(super) fn check_end(reader: &mut impl Seek, end: u64) -> Result<(), Fault> {
+    let position = reader.stream_position()?;
+    let len = reader.seek(SeekFrom::End(0))?;
+    reader.seek(SeekFrom::Start(position))?;
+    match end <= len {
+        true => Ok(()),
+        false => Err(Fault::Truncated),
     }
 }
 

@@ -117,17 +117,3 @@ impl Reader for Rows<'_> {
         guarded(Format::Jpeg, || Ok(self.rows.finish()?))
     }
 }
-
-impl From<exact_jpeg::Error> for Fault {
-    fn from(error: exact_jpeg::Error) -> Self {
-        use exact_jpeg::Error::{Damaged, OutOfMemory, Truncated, Unsupported};
-        match error {
-            Truncated => Self::Truncated,
-            Damaged(reason) => Self::damaged(reason),
-            Unsupported(feature) => Self::unsupported(feature),
-            OutOfMemory { bytes } => Error::OutOfMemory { bytes }.into(),
-            // The limits were checked before, so the file reads in two ways.
-            _ => Self::damaged(error),
-        }
-    }
-}

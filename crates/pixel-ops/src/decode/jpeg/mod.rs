@@ -5,7 +5,7 @@ mod exact;
 #[cfg(feature = "turbojpeg")]
 mod original;
 
-use std::io::{BufRead, Cursor, Seek};
+use std::io::{BufRead, Cursor, Seek, SeekFrom};
 
 #[cfg(not(feature = "turbojpeg"))]
 use self::exact as decoder;
@@ -14,7 +14,7 @@ use self::original as decoder;
 use super::colour::Colour;
 use super::metadata::{self, EXIF_PREFIX};
 use super::{Fault, Pixels, Stored, read_array, read_vec};
-use crate::{Alpha, Limits, Size};
+use crate::{Alpha, Error, Limits, Size};
 
 const START_OF_SCAN: u8 = 0xda;
 const END_OF_IMAGE: u8 = 0xd9;
@@ -29,7 +29,13 @@ struct Frame {
 }
 
 pub(super) fn header(mut reader: impl BufRead + Seek, limits: &Limits) -> Result<Stored, Fault> {
-    Ok(read_frame(&mut reader, limits)?.0.stored)
+    let (Frame { stored, .. }, scan_header_len) = read_frame(&mut reader, limits)?;
+    limits.check_pixels(stored.size)?;
+    let head_len = reader.stream_position()? + u64::from(scan_header_len);
+    let unread = reader.seek(SeekFrom::End(0))?.saturating_sub(head_len);
+    reader.rewind()?;
+    exact_jpeg::check_headers(&read_vec(&mut reader, head_len)?, unread)?;
+    Ok(stored)
 }
 
 pub(super) fn pixels<'a>(
@@ -155,6 +161,20 @@ fn next_segment(reader: &mut impl BufRead) -> Result<Option<(u8, u16)>, Fault> {
                     u16::from_be_bytes([high, low]).saturating_sub(2),
                 )));
             }
+        }
+    }
+}
+
+impl From<exact_jpeg::Error> for Fault {
+    fn from(error: exact_jpeg::Error) -> Self {
+        use exact_jpeg::Error::{Damaged, OutOfMemory, Truncated, Unsupported};
+        match error {
+            Truncated => Self::Truncated,
+            Damaged(reason) => Self::damaged(reason),
+            Unsupported(feature) => Self::unsupported(feature),
+            OutOfMemory { bytes } => Error::OutOfMemory { bytes }.into(),
+            // The limits were checked before, so the file reads in two ways.
+            _ => Self::damaged(error),
         }
     }
 }

@@ -19,10 +19,7 @@ struct Walk<'a> {
     xmp: Option<Vec<u8>>,
 }
 
-pub(in crate::decode) fn header(
-    mut reader: impl BufRead + Seek,
-    limits: &Limits,
-) -> Result<Stored, Fault> {
+pub(super) fn walk(mut reader: impl BufRead + Seek, limits: &Limits) -> Result<Stored, Fault> {
     let mut walk = Walk {
         limits,
         size: None,

@@ -2,16 +2,45 @@
 
 mod chunks;
 
-use std::io::Cursor;
+use std::io::{BufRead, Cursor, Seek};
 
 use png::{ColorType, DecodeOptions, Decoder, DecodingError, Info, InterlaceInfo};
 
-pub(super) use self::chunks::header;
-use super::Pixels;
 use super::colour::{Colour, to_bytes};
 use super::fault::{Fault, check_room, check_size, guarded};
+use super::{Pixels, Stored};
 use crate::source::{Cost, Reader, Stream};
-use crate::{Alpha, Error, Format, Size, zeroed};
+use crate::{Alpha, Error, Format, Limits, Size, zeroed};
+
+pub(super) fn header(mut reader: impl BufRead + Seek, limits: &Limits) -> Result<Stored, Fault> {
+    let stored = chunks::walk(&mut reader, limits)?;
+    reader.rewind()?;
+    open(reader, stored.size)?;
+    Ok(stored)
+}
+
+/// The decoder, once it has read and accepted all that precedes the pixels.
+fn open<R: BufRead + Seek>(reader: R, size: Size) -> Result<png::Reader<R>, Fault> {
+    let mut options = DecodeOptions::default();
+    options.set_ignore_text_chunk(true);
+    options.set_ignore_iccp_chunk(true);
+    // As in Pillow, the pixel data answers to its own checksum and not to those of its chunks.
+    options.set_ignore_crc(true);
+    options.set_ignore_adler32(false);
+    let mut decoder = Decoder::new_with_options(reader, options);
+    decoder.set_limits(png::Limits { bytes: usize::MAX });
+    let decoder = decoder.read_info()?;
+
+    let info = decoder.info();
+    check_size(size, Size::new(info.width, info.height))?;
+    if let Some(frame) = info.frame_control {
+        check_size(size, Size::new(frame.width, frame.height))?;
+    }
+    match (info.color_type, &info.palette) {
+        (ColorType::Indexed, None) => Err(Fault::damaged("it has no palette")),
+        _ => Ok(decoder),
+    }
+}
 
 pub(super) fn pixels(bytes: &[u8], size: Size, alpha: Alpha) -> Result<Pixels<'_>, Fault> {
     let file = Png { bytes, size, alpha };
@@ -65,26 +94,12 @@ struct Rows<'a> {
 impl<'a> Rows<'a> {
     fn new(file: Png<'a>) -> Result<Self, Fault> {
         let Png { bytes, size, alpha } = file;
-        let mut options = DecodeOptions::default();
-        options.set_ignore_text_chunk(true);
-        options.set_ignore_iccp_chunk(true);
-        // As in Pillow, the pixel data answers to its own checksum and not to those of its chunks.
-        options.set_ignore_crc(true);
-        options.set_ignore_adler32(false);
-        let mut decoder = Decoder::new_with_options(Cursor::new(bytes), options);
-        decoder.set_limits(png::Limits { bytes: usize::MAX });
+        let decoder = open(Cursor::new(bytes), size)?;
+        let info = decoder.info();
         // The decoder holds a few rows in a buffer that grows by doubling.
         let rows = size.height.min(8) as usize + 1;
-        let row_length = decoder.read_header_info()?.raw_row_length();
-        check_room(row_length.saturating_mul(2 * rows))?;
-        let decoder = decoder.read_info()?;
-
-        let info = decoder.info();
-        check_size(size, Size::new(info.width, info.height))?;
-        if let Some(frame) = info.frame_control {
-            check_size(size, Size::new(frame.width, frame.height))?;
-        }
-        let colour = colour(info, alpha)?;
+        check_room(info.raw_row_length().saturating_mul(2 * rows))?;
+        let colour = colour(info, alpha);
         Ok(Self {
             file,
             left: size.height as usize,
@@ -157,14 +172,11 @@ impl Reader for Rows<'_> {
     }
 }
 
-fn colour(info: &Info, alpha: Alpha) -> Result<Colour, Fault> {
-    Ok(match info.color_type {
+fn colour(info: &Info, alpha: Alpha) -> Colour {
+    match info.color_type {
         ColorType::Grayscale => Colour::grey(info.bit_depth as u8),
         ColorType::Indexed => {
-            let palette = info
-                .palette
-                .as_deref()
-                .ok_or(Fault::damaged("it has no palette"))?;
+            let palette = info.palette.as_deref().unwrap_or_default();
             let opacities = info.trns.as_deref().unwrap_or_default();
             Colour::palette(
                 palette,
@@ -173,7 +185,7 @@ fn colour(info: &Info, alpha: Alpha) -> Result<Colour, Fault> {
             )
         }
         other => Colour::Channels(other.samples(), alpha),
-    })
+    }
 }
 
 /// The one colour that is transparent. Below 16 bits the decoder keeps a byte of each sample.

@@ -1,119 +1,95 @@
 //! Strips and tiles that are JPEG streams, which go to the decoder that matches Pillow's.
 
-use std::io::Cursor;
+use std::io::{Cursor, Read, Seek};
 
-use tiff::decoder::ChunkType;
-use tiff::tags::Tag;
-
-use super::{Page, photometric};
+use super::chunks::Chunks;
+use super::directory::{Directory, Tag};
+use super::layout::{Layout, Space};
+use super::{Rows, assemble};
 use crate::decode::{Fault, jpeg};
 use crate::{Limits, Size};
 
-pub(super) struct JpegChunks<'a> {
-    file: &'a [u8],
-    offsets: Vec<u64>,
-    lengths: Vec<u64>,
+/// How much of a stream is read to find its headers.
+const HEADERS_LEN: usize = 1 << 13;
+
+pub(super) struct Streams {
     /// What each stream lacks: the shared tables, and a word on its colour space.
     preamble: Vec<u8>,
-    /// The most that a stream may hold.
-    chunk: Size,
-    limits: &'a Limits,
 }
 
-impl<'a> JpegChunks<'a> {
-    pub fn new(
-        page: &mut Page,
-        file: &'a [u8],
-        photometric: u16,
-        limits: &'a Limits,
-    ) -> Result<Self, Fault> {
-        let samples = page
-            .find_tag_unsigned::<u16>(Tag::SamplesPerPixel)?
-            .unwrap_or(1);
-        let planar = page.find_tag_unsigned::<u16>(Tag::PlanarConfiguration)? == Some(2);
-        let transform = match (photometric, samples) {
-            (photometric::BLACK_IS_ZERO, 1) => 0,
-            (photometric::RGB, 3) if !planar => 0,
-            (photometric::YCBCR, 3) if !planar => 1,
+impl Streams {
+    pub fn read(tags: &mut Directory<impl Read + Seek>, layout: &Layout) -> Result<Self, Fault> {
+        let transform = match (layout.space, layout.samples, layout.bits, layout.is_planar) {
+            (Space::BlackIsZero, 1, 8, _) | (Space::Rgb, 3, 8, false) => 0,
+            (Space::YCbCr, 3, 8, false) => 1,
             _ => {
-                return Err(Fault::unsupported(
-                    "JPEG compression of other than grey, RGB or YCbCr",
-                ));
+                let feature = format_args!("JPEG compression of {layout}");
+                return Err(Fault::unsupported(feature));
             }
         };
         let mut preamble = b"\xff\xd8\xff\xee\0\x0eAdobe\0\x64\0\0\0\0".to_vec();
         preamble.push(transform);
-        if let Some(entry) = page.image_ifd().find_entry(Tag::JPEGTables) {
-            // Every stream parses them again. All the tables that JPEG allows take under 4 KiB.
-            if entry.count() > 1 << 12 {
-                return Err(Fault::damaged(format_args!(
-                    "its JPEG tables take {} bytes",
-                    entry.count()
-                )));
-            }
-            if let [0xff, 0xd8, tables @ .., 0xff, 0xd9] = &*page.get_tag_u8_vec(Tag::JPEGTables)? {
-                preamble.extend(tables);
-            }
+        // Every stream parses them again. All the tables that JPEG allows take under 4 KiB.
+        if tags.count(Tag::JpegTables) > 1 << 12 {
+            return Err(Tag::JpegTables.invalid());
         }
-        let (offsets, lengths) = match page.get_chunk_type() {
-            ChunkType::Strip => (Tag::StripOffsets, Tag::StripByteCounts),
-            ChunkType::Tile => (Tag::TileOffsets, Tag::TileByteCounts),
-        };
-        let (offsets, lengths) = (
-            page.get_tag_u64_vec(offsets)?,
-            page.get_tag_u64_vec(lengths)?,
-        );
-        // Streams that overlap could make the work grow with the square of the file.
-        if lengths
-            .iter()
-            .fold(0_u64, |sum, &len| sum.saturating_add(len))
-            > file.len() as u64
-        {
-            return Err(Fault::Truncated);
+        if let [0xff, 0xd8, tables @ .., 0xff, 0xd9] = &*tags.bytes(Tag::JpegTables)? {
+            preamble.extend(tables);
         }
-        let (width, height) = page.chunk_dimensions();
-        Ok(Self {
-            file,
-            offsets,
-            lengths,
-            preamble,
-            chunk: Size::new(width, height),
-            limits,
+        Ok(Self { preamble })
+    }
+
+    /// Checks the headers of the first stream, which are part of what describes the image.
+    pub fn check_first(
+        &self,
+        tags: &mut Directory<impl Read + Seek>,
+        size: Size,
+        chunks: &Chunks,
+        limits: &Limits,
+    ) -> Result<(), Fault> {
+        let range = chunks.range(0, 0);
+        let start = tags.read_at(range.start as u64, range.len().min(HEADERS_LEN) as u64)?;
+        match self.open(&start, size.height.min(chunks.size.height), chunks, limits) {
+            Err(Fault::Truncated) if start.len() < range.len() => Ok(()),
+            outcome => outcome.map(drop),
+        }
+    }
+
+    pub fn pixels(
+        &self,
+        file: &[u8],
+        size: Size,
+        chunks: &Chunks,
+        limits: &Limits,
+    ) -> Result<Vec<u8>, Fault> {
+        assemble(size, chunks.size, |index, rows: Rows| {
+            let data = &file[chunks.range(0, index)];
+            let (stream, size) = self.open(data, rows.len() as u32, chunks, limits)?;
+            let pixels = jpeg::rgb(&stream, size, limits)?;
+            for (row, pixels) in rows.zip(pixels.chunks_exact(3 * size.width as usize)) {
+                row.copy_from_slice(&pixels[..row.len()]);
+            }
+            Ok(())
         })
     }
 
-    pub fn read(
+    /// A chunk of which this many `rows` are wanted, as a whole JPEG file, and its size.
+    fn open(
         &self,
-        index: u32,
-        rows: &mut dyn ExactSizeIterator<Item = &mut [u8]>,
-    ) -> Result<(), Fault> {
-        let stream = [
-            &self.preamble,
-            self.data(index as usize).ok_or(Fault::Truncated)?,
-        ]
-        .concat();
-        let size = jpeg::header(Cursor::new(&stream), self.limits)?.size;
-        self.limits.check_pixels(size)?;
-        if size.width != self.chunk.width
-            || !(rows.len() as u32..=self.chunk.height).contains(&size.height)
-        {
+        data: &[u8],
+        rows: u32,
+        chunks: &Chunks,
+        limits: &Limits,
+    ) -> Result<(Vec<u8>, Size), Fault> {
+        let stream = [&self.preamble, data.get(2..).ok_or(Fault::Truncated)?].concat();
+        let size = jpeg::header(Cursor::new(&stream), limits)?.size;
+        // The last strip may be coded at the height of the others.
+        if size.width != chunks.size.width || !(rows..=chunks.size.height).contains(&size.height) {
             return Err(Fault::damaged(format_args!(
                 "a piece of {} holds a JPEG of {size}",
-                self.chunk
+                chunks.size
             )));
         }
-        let pixels = jpeg::rgb(&stream, size, self.limits)?;
-        for (row, pixels) in rows.zip(pixels.chunks_exact(3 * size.width as usize)) {
-            row.copy_from_slice(&pixels[..row.len()]);
-        }
-        Ok(())
-    }
-
-    /// A stream without its start marker.
-    fn data(&self, index: usize) -> Option<&[u8]> {
-        let start = usize::try_from(*self.offsets.get(index)?).ok()?;
-        self.file
-            .get(start..)?
-            .get(2..*self.lengths.get(index)? as usize)
+        Ok((stream, size))
     }
 }

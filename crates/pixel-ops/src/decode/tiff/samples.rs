@@ -1,144 +1,138 @@
 //! Strips and tiles of plain samples, compressed without loss or not at all.
 
 use std::borrow::Cow;
+use std::io::{Read, Seek};
 
-use tiff::ColorType;
-use tiff::decoder::ChunkType;
-use tiff::tags::Tag;
-
-use super::{Page, photometric};
+use super::chunks::Chunks;
+use super::compression::Compression;
+use super::directory::{Directory, Tag};
+use super::layout::Layout;
+use super::{Rows, assemble};
 use crate::buffer::copied;
 use crate::decode::Fault;
 use crate::decode::colour::{Colour, to_bytes};
-use crate::deep_grey::high_byte;
 use crate::{Alpha, Size, zeroed};
 
-const PREMULTIPLIED: u16 = 1;
-
-pub(super) struct SampleChunks {
+/// How the bytes of a chunk become RGB.
+pub(super) struct Samples {
+    compression: Compression,
+    /// Whether the bits of each stored byte run from the bottom.
+    is_reversed: bool,
+    /// Whether each sample is stored as its difference from the pixel on its left.
+    is_predicted: bool,
+    big_endian: bool,
     colour: Colour,
-    bits: u8,
-    premultiplied: bool,
-    /// The samples of a pixel in one plane.
-    samples: usize,
-    chunks_in_a_plane: u32,
-    /// A chunk of each plane that is used.
-    planes: Vec<Vec<u8>>,
-    /// A row of a plane, a byte for each sample.
-    bytes: Vec<u8>,
-    /// A row of whole pixels.
-    pixels: Vec<u8>,
 }
 
-impl SampleChunks {
-    pub fn new(page: &mut Page, size: Size, photometric: u16, alpha: Alpha) -> Result<Self, Fault> {
-        let kind = page.colortype()?;
-        let (bits, samples) = (kind.bit_depth(), usize::from(kind.num_samples()));
-        let formats = page
-            .find_tag_unsigned_vec::<u16>(Tag::SampleFormat)?
-            .unwrap_or_default();
-        if !matches!(bits, 1 | 2 | 4 | 8 | 16) || formats.iter().any(|&format| format != 1) {
-            return Err(Fault::unsupported(
-                "samples other than unsigned ones of 1, 2, 4, 8 or 16 bits",
-            ));
+impl Samples {
+    pub fn read(
+        tags: &mut Directory<impl Read + Seek>,
+        compression: Compression,
+        layout: &Layout,
+        alpha: Alpha,
+    ) -> Result<Self, Fault> {
+        if matches!(compression, Compression::Fax(_)) && layout.bits != 1 {
+            return Err(Fault::damaged(format_args!("it is a fax of {layout}")));
         }
-        let extra = page
-            .find_tag_unsigned_vec::<u16>(Tag::ExtraSamples)?
-            .unwrap_or_default();
-        let grey = matches!(
-            photometric,
-            photometric::WHITE_IS_ZERO | photometric::BLACK_IS_ZERO
-        );
-        let colour = match kind {
-            ColorType::Gray(_) if grey => Colour::grey(bits),
-            ColorType::Gray(..=8) => palette(&page.get_tag_u16_vec(Tag::ColorMap)?),
-            ColorType::Multiband {
-                bit_depth: 8..,
-                num_samples: 2,
-            } if grey => Colour::Channels(2, if extra == [0] { Alpha::Drop } else { alpha }),
-            ColorType::RGB(_) | ColorType::RGBA(_) => Colour::Channels(samples, alpha),
-            ColorType::CMYK(_) if photometric == photometric::CMYK => Colour::Cmyk,
-            _ => {
-                return Err(Fault::unsupported(format_args!(
-                    "{samples} samples of {bits} bits in photometric interpretation {photometric}"
-                )));
-            }
-        };
-        let planar = page.find_tag_unsigned::<u16>(Tag::PlanarConfiguration)? == Some(2);
-        let (planes, samples) = if planar { (samples, 1) } else { (1, samples) };
-        let (chunk_width, chunk_height) = page.chunk_dimensions();
-        let chunk = Size::new(chunk_width.min(size.width), chunk_height.min(size.height));
-        // The decoder wants room for a whole tile, even where the picture is smaller.
-        let (room_width, room_height) = match page.get_chunk_type() {
-            ChunkType::Tile => (chunk_width as usize, chunk_height as usize),
-            ChunkType::Strip => (chunk.width as usize, chunk.height as usize),
-        };
-        let chunk_len = (room_width * samples * usize::from(bits)).div_ceil(8) * room_height;
-
-        // The decoder takes the bits of each byte from the top, whatever the file says.
-        // It has read its tags by now, so their bits can be reversed with the rest.
-        if page.find_tag_unsigned::<u16>(Tag::FillOrder)? == Some(2) {
-            let mut reversed = copied(page.inner().get_ref())?;
-            reversed
-                .iter_mut()
-                .for_each(|byte| *byte = byte.reverse_bits());
-            *page.inner().get_mut() = Cow::Owned(reversed);
+        // libtiff ignores a predictor with any other compression.
+        let is_predicted = matches!(compression, Compression::Lzw | Compression::Deflate)
+            && tags.is_two(Tag::Predictor)?;
+        if is_predicted && layout.bits < 8 {
+            return Err(Fault::unsupported(format_args!("a predictor for {layout}")));
         }
         Ok(Self {
-            bits,
-            premultiplied: extra.first() == Some(&PREMULTIPLIED),
-            samples,
-            chunks_in_a_plane: size.width.div_ceil(chunk.width)
-                * size.height.div_ceil(chunk.height),
-            planes: (0..planes)
-                .map(|_| zeroed(chunk_len))
-                .collect::<Result<_, _>>()?,
-            bytes: zeroed(chunk.width as usize * samples)?,
-            pixels: zeroed(chunk.width as usize * colour.samples())?,
-            colour,
+            compression,
+            is_reversed: tags.is_two(Tag::FillOrder)?,
+            is_predicted,
+            big_endian: tags.big_endian,
+            colour: layout.colour(tags, alpha)?,
         })
     }
 
-    pub fn read(
-        &mut self,
-        page: &mut Page,
-        index: u32,
-        rows: &mut dyn ExactSizeIterator<Item = &mut [u8]>,
-    ) -> Result<(), Fault> {
-        for (plane, chunk) in (0..).zip(&mut self.planes) {
-            page.read_chunk_bytes(plane * self.chunks_in_a_plane + index, chunk)?;
-        }
-        for (y, row) in rows.enumerate() {
-            let count = row.len() / 3 * self.samples;
-            let stride = (count * usize::from(self.bits)).div_ceil(8);
-            for (plane, chunk) in self.planes.iter().enumerate() {
-                let stored = &chunk[y * stride..][..stride];
-                let bytes = &to_bytes(
-                    stored,
-                    self.bits,
-                    cfg!(target_endian = "big"),
-                    &mut self.bytes,
-                )[..count];
-                let places = self.pixels[plane..].iter_mut().step_by(self.planes.len());
-                places.zip(bytes).for_each(|(place, &byte)| *place = byte);
+    pub fn pixels(
+        &self,
+        file: &[u8],
+        size: Size,
+        layout: &Layout,
+        chunks: &Chunks,
+    ) -> Result<Vec<u8>, Fault> {
+        // The fax decoder gives a byte for each pixel.
+        let (bits, stride) = match self.compression {
+            Compression::Fax(_) => (8, chunks.size.width as usize),
+            _ => (layout.bits, chunks.stride),
+        };
+        let (width, used) = (chunks.size.width as usize, self.colour.samples());
+        let (planes, samples) = layout.planes();
+        let chunk_len = stride.saturating_mul(chunks.size.height.min(size.height) as usize);
+        let planes = (0..planes.min(used)).map(|_| zeroed(chunk_len));
+        let mut planes = planes.collect::<Result<Vec<Vec<u8>>, _>>()?;
+        let (mut bytes, mut pixels) = (zeroed(width * samples)?, zeroed(width * used)?);
+        let (mut compression, is_premultiplied) = (self.compression, layout.is_premultiplied());
+
+        assemble(size, chunks.size, |index, rows: Rows| {
+            for (plane, chunk) in planes.iter_mut().enumerate() {
+                let chunk = &mut chunk[..stride * rows.len()];
+                let data = self.in_order(&file[chunks.range(plane, index)])?;
+                compression.expand(&data, chunk, stride)?;
+                if self.is_predicted {
+                    let rows = chunk.chunks_exact_mut(stride);
+                    rows.for_each(|row| self.add_differences(row, samples, bits));
+                }
             }
-            if self.premultiplied {
-                self.pixels
-                    .chunks_exact_mut(self.colour.samples())
-                    .for_each(unpremultiply);
+            for (y, row) in rows.enumerate() {
+                for (plane, chunk) in planes.iter().enumerate() {
+                    let stored = &chunk[y * stride..][..stride];
+                    let bytes = to_bytes(stored, bits, self.big_endian, &mut bytes);
+                    gather(bytes, samples, &mut pixels[plane..], used);
+                }
+                if is_premultiplied {
+                    pixels.chunks_exact_mut(used).for_each(unpremultiply);
+                }
+                self.colour.to_rgb(&pixels, row);
             }
-            self.colour.to_rgb(&self.pixels, row);
+            Ok(())
+        })
+    }
+
+    fn in_order<'a>(&self, data: &'a [u8]) -> Result<Cow<'a, [u8]>, Fault> {
+        if !self.is_reversed {
+            return Ok(Cow::Borrowed(data));
         }
-        Ok(())
+        let mut data = copied(data)?;
+        data.iter_mut().for_each(|byte| *byte = byte.reverse_bits());
+        Ok(Cow::Owned(data))
+    }
+
+    /// Undoes the predictor in a row whose pixels have this many `samples`.
+    fn add_differences(&self, row: &mut [u8], samples: usize, bits: u8) {
+        if bits == 8 {
+            return accumulate(row, samples, u8::wrapping_add);
+        }
+        accumulate(row.as_chunks_mut().0, samples, |a, b| {
+            match self.big_endian {
+                true => (u16::from_be_bytes(a).wrapping_add(u16::from_be_bytes(b))).to_be_bytes(),
+                false => (u16::from_le_bytes(a).wrapping_add(u16::from_le_bytes(b))).to_le_bytes(),
+            }
+        });
     }
 }
 
-/// From all the reds, then all the greens, then all the blues, of 16 bits each.
-fn palette(map: &[u16]) -> Colour {
-    let len = map.len() / 3;
-    let colours =
-        (0..len).flat_map(|index| [0, 1, 2].map(|channel| high_byte(map[channel * len + index])));
-    Colour::palette(&colours.collect::<Vec<_>>(), |_| 255, Alpha::Drop)
+fn accumulate<T: Copy>(values: &mut [T], distance: usize, add: impl Fn(T, T) -> T) {
+    for at in distance..values.len() {
+        values[at] = add(values[at], values[at - distance]);
+    }
+}
+
+/// Copies as many samples as fit from each pixel of `from` to the start of each pixel of `to`.
+fn gather(from: &[u8], from_samples: usize, to: &mut [u8], to_samples: usize) {
+    if from_samples == to_samples {
+        return to.copy_from_slice(from);
+    }
+    for sample in 0..from_samples.min(to_samples) {
+        let places = to[sample..].iter_mut().step_by(to_samples);
+        let bytes = from[sample..].iter().step_by(from_samples);
+        places.zip(bytes).for_each(|(place, &byte)| *place = byte);
+    }
 }
 
 fn unpremultiply(pixel: &mut [u8]) {
