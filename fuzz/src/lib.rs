@@ -1,14 +1,20 @@
 //! What the targets share.
 
-#[cfg(feature = "all")]
+#[cfg(feature = "safe")]
+mod datasets;
+#[cfg(feature = "pixels")]
+mod images;
+#[cfg(feature = "safe")]
 mod json;
-#[cfg(feature = "all")]
+#[cfg(feature = "safe")]
 mod models;
 
 use std::panic;
 
-#[cfg(feature = "all")]
-pub use crate::{json::*, models::*};
+#[cfg(feature = "pixels")]
+pub use crate::images::*;
+#[cfg(feature = "safe")]
+pub use crate::{datasets::*, json::*, models::*};
 
 /// libFuzzer's hook aborts on every panic. With this one, a panic in a dependency is only printed,
 /// for where we make an error of it. If it reaches the target, the run still ends.

@@ -1,10 +1,9 @@
-//! Any bytes as a picture: the probe and the decoder agree, and no panic reaches the caller.
+//! Any bytes as an image: the probe and the decoder agree, and no panic reaches the caller.
 
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use modelfeed_fuzz::let_dependencies_panic;
-use pixel_ops::{Alpha, Limits, decode, probe};
+use modelfeed_fuzz::{check_image, let_dependencies_panic};
 
 /// A mutation would hardly ever get a PNG's header or palette past its checksum.
 fn mend_checksums(png: &mut [u8]) -> Option<()> {
@@ -19,19 +18,9 @@ fn mend_checksums(png: &mut [u8]) -> Option<()> {
 }
 
 fuzz_target!(init: let_dependencies_panic(), |bytes: &[u8]| {
-    let mut limits = Limits::default();
-    limits.max_image_pixels = 1 << 16;
-    limits.max_metadata_bytes = 1 << 20;
-    let alpha = [Alpha::White, Alpha::Drop][bytes.len() % 2];
-
     let mut bytes = bytes.to_vec();
     if bytes.starts_with(b"\x89PNG") {
         mend_checksums(&mut bytes);
     }
-
-    let header = probe(&bytes, &limits);
-    match decode(&bytes, alpha, &limits) {
-        Ok(image) => assert_eq!(header.unwrap().size, image.size()),
-        Err(error) => assert!(!error.to_string().is_empty()),
-    }
+    check_image(&bytes);
 });

@@ -47,7 +47,11 @@ fn with_options(processor: &Processor, bits: usize) -> Processor {
     options.padding_side = (bits & 4 > 0).then_some(Side::Left);
     if bits & 8 > 0 {
         options.max_tokens = Some(bits % 251);
-        options.overflow = [Overflow::ShrinkImages, Overflow::DropTurns, Overflow::DropLastTurns][bits / 16 % 3];
+        options.overflow = [
+            Overflow::ShrinkImages,
+            Overflow::DropTurns,
+            Overflow::DropLastTurns,
+        ][bits / 16 % 3];
     }
     processor.with_options(options).unwrap()
 }
@@ -62,7 +66,10 @@ fuzz_target!(|bytes: &[u8]| {
         return;
     };
     // The length picks the model and the options, so that an input is a plain request.
-    let (processor, bits) = (&MODELS[json.len() % MODELS.len()], json.len() / MODELS.len());
+    let (processor, bits) = (
+        &MODELS[json.len() % MODELS.len()],
+        json.len() / MODELS.len(),
+    );
 
     // Every special token of the fixtures ends in `>`.
     if json.contains('>')

@@ -4,6 +4,9 @@ mod command;
 mod ending;
 mod error;
 mod frames;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
 mod input;
 #[cfg(target_os = "linux")]
 mod linux;

@@ -53,7 +53,7 @@ pub(crate) fn probe(input: &Input, options: &Options) -> Result<Stream> {
 
 impl Stream {
     /// The one that FFmpeg's libraries prefer: the default, a moving one, the richest, the first.
-    fn best(mut report: Report, limits: &Limits) -> Result<Self> {
+    pub fn best(mut report: Report, limits: &Limits) -> Result<Self> {
         let rank = |fields: &&Fields| {
             let packets = fields.get("index").and_then(|it| report.packets.get(&it));
             let count = packets.map_or(0, |packets| packets.times.len());
