@@ -5,6 +5,9 @@ use crate::Error;
 /// How much of a file is looked at to tell its format. Only SVG needs more than a few bytes.
 pub(super) const SIGNATURE_BYTES: u64 = 1024;
 
+/// Those of a still image and of an animation.
+const AVIF_BRANDS: &[&[u8; 4]] = &[b"avif", b"avis"];
+
 /// A file format that can be decoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -21,6 +24,9 @@ pub enum Format {
     Bmp,
     /// The first page of a TIFF or BigTIFF.
     Tiff,
+    /// AVIF, or the first frame of an animated one.
+    #[cfg(feature = "avif")]
+    Avif,
 }
 
 impl Format {
@@ -48,6 +54,8 @@ impl Format {
             [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Ok(Self::Gif),
             [b'B', b'M', ..] => Ok(Self::Bmp),
             [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Ok(Self::Tiff),
+            #[cfg(feature = "avif")]
+            _ if has_brand(start, AVIF_BRANDS) => Ok(Self::Avif),
             _ => Err(match other_format(start) {
                 Some(name) => Error::UnsupportedFormat { name },
                 None => Error::UnknownFormat {
@@ -58,16 +66,24 @@ impl Format {
     }
 }
 
+/// Whether a file starts with an `ftyp` box that lists any of `wanted`.
+fn has_brand(start: &[u8], wanted: &[&[u8; 4]]) -> bool {
+    let [len, [b'f', b't', b'y', b'p'], brands @ ..] = start.as_chunks().0 else {
+        return false;
+    };
+    let count = (u32::from_be_bytes(*len) / 4).saturating_sub(2) as usize;
+    let mut brands = brands.iter().take(count);
+    brands.any(|brand| wanted.contains(&brand))
+}
+
 /// The name of a format that people take for a picture and that is not decoded.
 fn other_format(start: &[u8]) -> Option<&'static str> {
-    if let [_, _, _, len, b'f', b't', b'y', b'p', rest @ ..] = start {
-        let brands = rest[..rest.len().min(usize::from(*len).saturating_sub(8))]
-            .as_chunks::<4>()
-            .0;
-        let any_of = |names: &[&[u8; 4]]| brands.iter().any(|brand| names.contains(&brand));
-        // AVIF is a kind of HEIF, and lists its brands too.
-        let avif = any_of(&[b"avif", b"avis"]).then_some("AVIF");
-        return avif.or(any_of(&[b"heic", b"heix", b"hevc", b"mif1", b"msf1"]).then_some("HEIC"));
+    // AVIF is a kind of HEIF, and lists its brands too.
+    if has_brand(start, AVIF_BRANDS) {
+        return Some("AVIF without the `avif` feature");
+    }
+    if has_brand(start, &[b"heic", b"heix", b"hevc", b"mif1", b"msf1"]) {
+        return Some("HEIC");
     }
     let text = String::from_utf8_lossy(start).to_ascii_lowercase();
     let markup = text
@@ -94,6 +110,8 @@ impl fmt::Display for Format {
             Self::Gif => "GIF",
             Self::Bmp => "BMP",
             Self::Tiff => "TIFF",
+            #[cfg(feature = "avif")]
+            Self::Avif => "AVIF",
         })
     }
 }

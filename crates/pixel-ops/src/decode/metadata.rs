@@ -13,7 +13,7 @@ pub(super) fn orientation(exif: Option<&[u8]>, xmp: Option<&[u8]>) -> Orientatio
     Orientation::from_code(code.unwrap_or(1))
 }
 
-fn exif_code(mut exif: &[u8]) -> Option<u32> {
+pub(super) fn exif_code(mut exif: &[u8]) -> Option<u32> {
     while let Some(rest) = exif.strip_prefix(EXIF_PREFIX) {
         exif = rest;
     }

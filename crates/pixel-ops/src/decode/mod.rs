@@ -3,6 +3,8 @@
 //! Each format has a `header` function, which both probing and decoding start with, and a `pixels`
 //! function, which must then give exactly that size: as a whole, or as a stream of rows.
 
+#[cfg(feature = "avif")]
+mod avif;
 mod bmp;
 mod colour;
 mod fault;
@@ -104,6 +106,8 @@ fn open<'a>(bytes: &'a [u8], alpha: Alpha, limits: &Limits) -> Result<(Stored, P
         Format::Gif => gif::pixels(bytes, size, alpha).map(Pixels::Whole),
         Format::Bmp => bmp::pixels(bytes, size, alpha).map(Pixels::Whole),
         Format::Tiff => tiff::pixels(bytes, size, alpha, limits).map(Pixels::Whole),
+        #[cfg(feature = "avif")]
+        Format::Avif => avif::pixels(bytes, alpha, limits).map(Pixels::Whole),
     })?;
     Ok((stored, pixels))
 }
@@ -123,6 +127,8 @@ fn read_header(
             Format::Gif => gif::header(reader, limits),
             Format::Bmp => bmp::header(reader),
             Format::Tiff => tiff::header(reader, limits),
+            #[cfg(feature = "avif")]
+            Format::Avif => avif::header(reader, limits),
         }?;
         match stored.size.area() {
             0 => Err(Fault::damaged(format_args!("its size is {}", stored.size))),

@@ -1,0 +1,84 @@
+//! The packets of an AV1 stream, which its standard calls OBUs.
+
+use std::iter;
+
+use crate::buffer::with_room;
+use crate::decode::Fault;
+
+const SEQUENCE_HEADER: u8 = 1;
+const TEMPORAL_DELIMITER: u8 = 2;
+const FRAME_HEADER: u8 = 3;
+const TILE_GROUP: u8 = 4;
+const FRAME: u8 = 6;
+
+/// A frame of a few bytes can cost as much as the whole image, which has at most four layers.
+const MOST_FRAMES: usize = 16;
+
+struct Packet<'a> {
+    kind: u8,
+    whole: &'a [u8],
+    payload: &'a [u8],
+}
+
+/// The payload of the first sequence header in `start`, which is a stream or the start of one.
+pub(super) fn sequence_header(start: &[u8]) -> Result<&[u8], Fault> {
+    let mut packets = packets(start).flatten();
+    let header = packets.find(|packet| packet.kind == SEQUENCE_HEADER);
+    let header = header.ok_or_else(|| Fault::damaged("its AV1 data has no sequence header"))?;
+    Ok(header.payload)
+}
+
+/// The packets that pixels depend on, provided that they keep to the first sequence header.
+///
+/// A panic in the decoder cannot be caught, so it is given no more to parse than it needs.
+pub(super) fn essentials(stream: &[u8]) -> Result<Vec<u8>, Fault> {
+    let header = sequence_header(stream)?;
+    let (mut kept, mut frames) = (with_room(stream.len())?, 0);
+    for packet in packets(stream) {
+        let packet = packet.ok_or_else(|| Fault::damaged("its AV1 data ends inside a packet"))?;
+        match packet.kind {
+            SEQUENCE_HEADER if packet.payload != header => {
+                return Err(Fault::damaged("its AV1 data has two sequence headers"));
+            }
+            FRAME | FRAME_HEADER => frames += 1,
+            SEQUENCE_HEADER | TEMPORAL_DELIMITER | TILE_GROUP => {}
+            _ => continue,
+        }
+        kept.extend_from_slice(packet.whole);
+    }
+    match frames > MOST_FRAMES {
+        true => Err(Fault::unsupported(format_args!(
+            "an image that is made of {frames} frames"
+        ))),
+        false => Ok(kept),
+    }
+}
+
+/// Ends with `None` if the last packet is incomplete.
+fn packets(mut stream: &[u8]) -> impl Iterator<Item = Option<Packet<'_>>> {
+    iter::from_fn(move || {
+        let packet = (!stream.is_empty()).then(|| first_packet(stream))?;
+        stream = packet.as_ref().map_or(&[], |it| &stream[it.whole.len()..]);
+        Some(packet)
+    })
+}
+
+fn first_packet(stream: &[u8]) -> Option<Packet<'_>> {
+    const HAS_EXTENSION: u8 = 4;
+    const HAS_LENGTH: u8 = 2;
+    let header = *stream.first()?;
+    let mut start = 1 + usize::from(header & HAS_EXTENSION != 0);
+    let mut payload = stream.get(start..)?;
+    if header & HAS_LENGTH != 0 {
+        // Seven bits a byte, the lowest first. The top bit says that more follow.
+        let digits = 1 + payload.iter().take(8).position(|byte| byte & 0x80 == 0)?;
+        let push = |len: u64, byte: &u8| len << 7 | u64::from(byte & 0x7f);
+        let len = usize::try_from(payload[..digits].iter().rfold(0, push)).ok()?;
+        (start, payload) = (start + digits, payload[digits..].get(..len)?);
+    }
+    Some(Packet {
+        kind: header >> 3 & 15,
+        whole: &stream[..start + payload.len()],
+        payload,
+    })
+}
