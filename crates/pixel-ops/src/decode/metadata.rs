@@ -59,9 +59,18 @@ pub(super) fn find_tag(tiff: &[u8], id: u16) -> Option<Tag> {
         4 | 9 => 4,
         _ => return None,
     };
-    let low_byte = entry + 8 + if big_endian { len - 1 } else { 0 };
+    // Pillow takes the first of several values, and passes over a tag whose values are missing.
+    let at = match (number(entry + 4, 4)? as usize).checked_mul(len)? {
+        0 => return None,
+        ..=4 => entry + 8,
+        all => {
+            let at = number(entry + 8, 4)? as usize;
+            tiff.get(at..)?.get(..all).map(|_| at)?
+        }
+    };
+    let low_byte = at + if big_endian { len - 1 } else { 0 };
     Some(Tag {
-        value: number(entry + 8, len)?,
+        value: number(at, len)?,
         low_byte,
     })
 }

@@ -16,9 +16,9 @@ use re_rav1d::include::dav1d::headers::{DAV1D_PIXEL_LAYOUT_I420, DAV1D_PIXEL_LAY
 use re_rav1d::include::dav1d::picture::Dav1dPicture;
 use re_rav1d::src::lib as dav1d;
 
-use crate::{Error, Size};
 use crate::decode::Fault;
 use crate::decode::fault::check_room;
+use crate::{Error, Size};
 
 /// Three planes of two bytes a sample, before and after film grain is added.
 const BYTES_A_PIXEL: u64 = 12;

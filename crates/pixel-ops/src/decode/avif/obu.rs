@@ -35,7 +35,7 @@ pub(super) fn essentials(stream: &[u8]) -> Result<Vec<u8>, Fault> {
     let header = sequence_header(stream)?;
     let (mut kept, mut frames) = (with_room(stream.len())?, 0);
     for packet in packets(stream) {
-        let packet = packet.ok_or_else(|| Fault::damaged("its AV1 data ends inside a packet"))?;
+        let packet = packet.ok_or_else(|| Fault::damaged("its AV1 data has a broken packet"))?;
         match packet.kind {
             SEQUENCE_HEADER if packet.payload != header => {
                 return Err(Fault::damaged("its AV1 data has two sequence headers"));
@@ -54,7 +54,7 @@ pub(super) fn essentials(stream: &[u8]) -> Result<Vec<u8>, Fault> {
     }
 }
 
-/// Ends with `None` if the last packet is incomplete.
+/// Ends with `None` at a packet that is invalid or incomplete.
 fn packets(mut stream: &[u8]) -> impl Iterator<Item = Option<Packet<'_>>> {
     iter::from_fn(move || {
         let packet = (!stream.is_empty()).then(|| first_packet(stream))?;
@@ -64,9 +64,10 @@ fn packets(mut stream: &[u8]) -> impl Iterator<Item = Option<Packet<'_>>> {
 }
 
 fn first_packet(stream: &[u8]) -> Option<Packet<'_>> {
+    const FORBIDDEN: u8 = 0x80;
     const HAS_EXTENSION: u8 = 4;
     const HAS_LENGTH: u8 = 2;
-    let header = *stream.first()?;
+    let header = *stream.first().filter(|&header| header & FORBIDDEN == 0)?;
     let mut start = 1 + usize::from(header & HAS_EXTENSION != 0);
     let mut payload = stream.get(start..)?;
     if header & HAS_LENGTH != 0 {

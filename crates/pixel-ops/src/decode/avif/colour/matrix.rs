@@ -6,7 +6,10 @@ use crate::decode::avif::sequence::{Chroma, Signal};
 #[derive(Clone, Copy)]
 pub(super) enum Matrix {
     /// Luma is a sum of red, green and blue, whose weights add up to 1.
-    Weights { red: f32, blue: f32 },
+    Weights {
+        red: f32,
+        blue: f32,
+    },
     /// The planes are green, blue and red.
     Identity,
     YCgCo,

@@ -62,7 +62,9 @@ impl<R: BufRead + Seek> Reader<'_, R> {
     /// The kind and the body of the top-level box at `at`, which then moves past it.
     fn next_box(&mut self, at: &mut u64) -> Result<(Kind, Extents), Fault> {
         const LONGEST_HEADER: u64 = 16;
-        let mut bytes = self.file.read(&Extents::one(*at..self.file.len), LONGEST_HEADER)?;
+        let mut bytes = self
+            .file
+            .read(&Extents::one(*at..self.file.len), LONGEST_HEADER)?;
         // A header that is cut short then announces a body beyond the end.
         bytes.resize(LONGEST_HEADER as usize, u8::MAX);
         let mut header = Body::new(*b"file", &bytes, *at);
