@@ -139,10 +139,10 @@ mod with_the_feature {
         assert_refused!(
             open(&file("bad-many-frames")),
             Error::UnsupportedFeature { .. },
-            "this kind of AVIF is not supported: an image that is made of 17 frames",
+            "this kind of AVIF is not supported: an image of over 16 frames or 65536 packets",
         );
         for (name, reason) in [
-            ("bad-no-layer", "does not decode to an image"),
+            ("bad-no-layer", "has no layer 3"),
             ("bad-two-sequences", "has two sequence headers"),
         ] {
             assert_refused!(
@@ -220,8 +220,8 @@ mod with_the_feature {
         assert!(decoded > 100 && rejected > 100, "{decoded} and {rejected}");
     }
 
-    /// The decoder would write past the capture of the test harness, so this runs in a process of
-    /// its own.
+    /// The decoder has a logger, which would write past the capture of the test harness. So a test
+    /// that gives it something to report runs in a process of its own.
     #[test]
     fn the_decoder_prints_nothing() {
         let run = Command::new(std::env::current_exe().unwrap())

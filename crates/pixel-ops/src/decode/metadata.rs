@@ -62,7 +62,7 @@ pub(super) fn find_tag(tiff: &[u8], id: u16) -> Option<Tag> {
     // Pillow takes the first of several values, and passes over a tag whose values are missing.
     let at = match (number(entry + 4, 4)? as usize).checked_mul(len)? {
         0 => return None,
-        ..=4 => entry + 8,
+        1..=4 => entry + 8,
         all => {
             let at = number(entry + 8, 4)? as usize;
             tiff.get(at..)?.get(..all).map(|_| at)?

@@ -67,6 +67,12 @@ impl Grid {
             }
         }
         limits.check_pixels(self.covered_by(sequence.largest))?;
+        if sequence.largest.area() > av1::MOST_PIXELS {
+            return Err(Fault::unsupported(format_args!(
+                "a frame of {}",
+                sequence.largest
+            )));
+        }
 
         // Of several layers, one that is smaller than the largest may be the one to show.
         let fits = size.width <= sequence.largest.width && size.height <= sequence.largest.height;
@@ -87,10 +93,12 @@ impl Grid {
     ) -> Result<Planes, Fault> {
         let mut planes = Planes::new(self.size, sequence.chroma)?;
         for (index, tile) in (0..).zip(&self.tiles) {
-            let stream = obu::essentials(&file.read(&tile.extents, u64::MAX)?)?;
-            let frame = av1::decode(&stream, sequence.largest, tile.operating_point, tile.layer)?;
-            if frame.size() != tile.size {
-                return Err(to_be_scaled(frame.size(), tile.size));
+            let stream = file.read(&tile.extents, u64::MAX)?;
+            let packets = obu::essentials(&stream)?;
+            let frame = av1::decode(&packets, sequence.largest, tile.operating_point, tile.layer)?;
+            let size = Size::new(frame.width(), frame.height());
+            if size != tile.size {
+                return Err(to_be_scaled(size, tile.size));
             }
             let (column, row) = (index % self.columns, index / self.columns);
             planes.paste(&frame, column * tile.size.width, row * tile.size.height);

@@ -2,7 +2,6 @@
 
 use std::iter;
 
-use crate::buffer::with_room;
 use crate::decode::Fault;
 
 const SEQUENCE_HEADER: u8 = 1;
@@ -14,9 +13,14 @@ const FRAME: u8 = 6;
 /// A frame of a few bytes can cost as much as the whole image, which has at most four layers.
 const MOST_FRAMES: usize = 16;
 
-struct Packet<'a> {
+/// Enough for each of those to have the 4096 tiles that AV1 allows, in a packet each.
+const MOST_PACKETS: usize = MOST_FRAMES * 4096;
+
+pub(super) struct Packet<'a> {
     kind: u8,
-    whole: &'a [u8],
+    /// The spatial layer.
+    pub layer: u8,
+    pub whole: &'a [u8],
     payload: &'a [u8],
 }
 
@@ -29,11 +33,9 @@ pub(super) fn sequence_header(start: &[u8]) -> Result<&[u8], Fault> {
 }
 
 /// The packets that pixels depend on, provided that they keep to the first sequence header.
-///
-/// A panic in the decoder cannot be caught, so it is given no more to parse than it needs.
-pub(super) fn essentials(stream: &[u8]) -> Result<Vec<u8>, Fault> {
+pub(super) fn essentials(stream: &[u8]) -> Result<Vec<Packet<'_>>, Fault> {
     let header = sequence_header(stream)?;
-    let (mut kept, mut frames) = (with_room(stream.len())?, 0);
+    let (mut kept, mut frames) = (Vec::new(), 0);
     for packet in packets(stream) {
         let packet = packet.ok_or_else(|| Fault::damaged("its AV1 data has a broken packet"))?;
         match packet.kind {
@@ -44,14 +46,14 @@ pub(super) fn essentials(stream: &[u8]) -> Result<Vec<u8>, Fault> {
             SEQUENCE_HEADER | TEMPORAL_DELIMITER | TILE_GROUP => {}
             _ => continue,
         }
-        kept.extend_from_slice(packet.whole);
+        kept.push(packet);
+        if frames > MOST_FRAMES || kept.len() > MOST_PACKETS {
+            return Err(Fault::unsupported(format_args!(
+                "an image of over {MOST_FRAMES} frames or {MOST_PACKETS} packets"
+            )));
+        }
     }
-    match frames > MOST_FRAMES {
-        true => Err(Fault::unsupported(format_args!(
-            "an image that is made of {frames} frames"
-        ))),
-        false => Ok(kept),
-    }
+    Ok(kept)
 }
 
 /// Ends with `None` at a packet that is invalid or incomplete.
@@ -68,7 +70,10 @@ fn first_packet(stream: &[u8]) -> Option<Packet<'_>> {
     const HAS_EXTENSION: u8 = 4;
     const HAS_LENGTH: u8 = 2;
     let header = *stream.first().filter(|&header| header & FORBIDDEN == 0)?;
-    let mut start = 1 + usize::from(header & HAS_EXTENSION != 0);
+    let (mut start, layer) = match header & HAS_EXTENSION {
+        0 => (1, 0),
+        _ => (2, stream.get(1)? >> 3 & 3),
+    };
     let mut payload = stream.get(start..)?;
     if header & HAS_LENGTH != 0 {
         // Seven bits a byte, the lowest first. The top bit says that more follow.
@@ -79,6 +84,7 @@ fn first_packet(stream: &[u8]) -> Option<Packet<'_>> {
     }
     Some(Packet {
         kind: header >> 3 & 15,
+        layer,
         whole: &stream[..start + payload.len()],
         payload,
     })

@@ -1,6 +1,7 @@
 //! The decoded samples of a whole image, before they are converted to RGB.
 
-use super::av1::{Frame, Row};
+use re_rav1d::Picture;
+
 use super::sequence::Chroma;
 use crate::buffer::filled;
 use crate::{Error, Size};
@@ -34,16 +35,25 @@ impl Planes {
     }
 
     /// Copies as much of `frame` as fits, with its corner at a pixel of the image.
-    pub fn paste(&mut self, frame: &Frame, left: u32, top: u32) {
+    pub fn paste(&mut self, frame: &Picture, left: u32, top: u32) {
         let chroma = self.chroma.iter_mut().flatten();
         for (index, plane) in [&mut self.luma].into_iter().chain(chroma).enumerate() {
             let [left, top] = [left >> plane.shifts[0], top >> plane.shifts[1]];
-            let rows = plane.samples.chunks_exact_mut(plane.width);
-            for (to, from) in rows.skip(top as usize).zip(frame.rows(index)) {
+            let width = frame.width().div_ceil(1 << plane.shifts[0]) as usize;
+            let (bytes, stride) = (frame.plane(index.into()), frame.stride(index.into()));
+            let rows = plane
+                .samples
+                .chunks_exact_mut(plane.width)
+                .skip(top as usize);
+            for (to, from) in rows.zip(bytes.chunks_exact(stride as usize)) {
                 let to = to[left as usize..].iter_mut();
-                match from {
-                    Row::Bytes(from) => to.zip(from).for_each(|(to, &from)| *to = from.into()),
-                    Row::Words(from) => to.zip(from).for_each(|(to, &from)| *to = from),
+                if frame.bit_depth() == 8 {
+                    to.zip(&from[..width])
+                        .for_each(|(to, &byte)| *to = byte.into());
+                } else {
+                    let pairs = &from.as_chunks().0[..width];
+                    to.zip(pairs)
+                        .for_each(|(to, &pair)| *to = u16::from_ne_bytes(pair));
                 }
             }
         }
