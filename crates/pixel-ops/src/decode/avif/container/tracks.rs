@@ -62,8 +62,10 @@ impl<'a> Track<'a> {
         let Some(mut stsd) = tables.find(b"stsd") else {
             return Ok(None);
         };
-        let (_, _count) = (stsd.version(1)?, stsd.take(4)?);
-        let Some(mut entry) = stsd.children()?.find(b"av01") else {
+        stsd.version(1)?;
+        let entries = (0..stsd.number(4)?).map(|_| stsd.child());
+        let entries = Children(entries.collect::<Result<_, _>>()?);
+        let Some(mut entry) = entries.find(b"av01") else {
             return Ok(None);
         };
         entry.take(ENTRY_FIELDS)?;
