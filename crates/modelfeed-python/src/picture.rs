@@ -1,4 +1,4 @@
-//! Pictures that are in Python's memory. Each is copied once, into a buffer that a plan can own.
+//! Images that are in Python's memory. Each is copied once, into a buffer that a plan can own.
 
 use modelfeed::{
     Options,
@@ -99,7 +99,7 @@ impl Intake {
     }
 
     /// Packed pixels that come a few rows at a time, so that they pass through the cache and not
-    /// through a second buffer of the picture's size.
+    /// through a second buffer of the image's size.
     fn strips(
         &self,
         py: Python,

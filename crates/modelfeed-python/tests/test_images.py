@@ -112,7 +112,7 @@ def test_messages_are_left_as_they_were() -> None:
         (Image.open(io.BytesIO(FILE.read_bytes()[:200])), "truncated"),
         (b"<html>", ""),
         (3.5, "not float"),
-        (modelfeed.Size(90, 90), "no picture is given"),
+        (modelfeed.Size(90, 90), "no image is given"),
         (modelfeed.Size(-1, 90), "the size -1x90"),
     ],
     ids=lambda value: type(value).__name__,
@@ -126,7 +126,7 @@ def test_bad_pictures_are_named(image: Any, words: str) -> None:
 
 
 def test_two_pictures_in_one_part_are_refused() -> None:
-    with pytest.raises(modelfeed.RequestError, match="second picture"):
+    with pytest.raises(modelfeed.RequestError, match="second image"):
         load().encode(ask({"type": "image", "image": opened("wide.png"), "path": FILE}))
 
 

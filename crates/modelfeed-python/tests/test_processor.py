@@ -59,7 +59,7 @@ def test_a_row_may_list_its_images_beside_its_messages() -> None:
     messages = ask({"type": "image", "text": None}, "What is this?")
     row = {"messages": messages, "images": [opened("wide.png")], "other": object()}
     assert_same(load().encode(row), load().encode({"messages": CHAT}))
-    with pytest.raises(modelfeed.RequestError, match="2 pictures but 1 image parts"):
+    with pytest.raises(modelfeed.RequestError, match="2 entries but 1 image parts"):
         load().encode(row | {"images": [FILE, FILE]})
 
 

@@ -1,4 +1,4 @@
-//! Encodes one question about one picture: `describe MODEL_FOLDER PICTURE`.
+//! Encodes one question about one image: `describe MODEL_FOLDER PICTURE`.
 
 use std::{env, error::Error, path::PathBuf};
 

@@ -1,4 +1,4 @@
-//! Turns a picture into the input of a CLIP vision tower.
+//! Turns an image into the input of a CLIP vision tower.
 //!
 //! ```sh
 //! cargo run --release -p pixel-ops --example clip -- photo.jpg

@@ -2,30 +2,30 @@
 use crate::Format;
 use crate::Size;
 
-/// Why a picture, a view or a buffer was refused.
+/// Why an image, a view or a buffer was refused.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A picture, a canvas or a target size has a side of zero.
+    /// An image, a canvas or a target size has a side of zero.
     #[error("a size of {size} holds no pixel")]
     EmptySize {
         /// The size given.
         size: Size,
     },
-    /// The number of values in a picture or a view does not fit a `usize`.
+    /// The number of values in an image or a view does not fit a `usize`.
     #[error("a size of {size} holds more values than this machine can address")]
     TooLarge {
         /// The size given.
         size: Size,
     },
     /// Pixels were given with a number of channels other than 1 to 4.
-    #[error("a picture has 1 to 4 channels, not {channels}")]
+    #[error("an image has 1 to 4 channels, not {channels}")]
     Channels {
         /// The number given.
         channels: usize,
     },
-    /// The bytes of a picture do not match its size.
-    #[error("a picture of {size} takes {expected} bytes but {actual} were given")]
+    /// The bytes of an image do not match its size.
+    #[error("an image of {size} takes {expected} bytes but {actual} were given")]
     InputLength {
         /// The size given.
         size: Size,
@@ -58,7 +58,7 @@ pub enum Error {
     },
     /// A file is over one of its [`Limits`](crate::Limits).
     #[error(
-        "the picture has {actual} {counted}, over the limit of {limit}; raise {field} to allow it"
+        "the image has {actual} {counted}, over the limit of {limit}; raise {field} to allow it"
     )]
     Limit {
         /// The field of `Limits` that was passed, such as `max_image_pixels`.
@@ -76,12 +76,12 @@ pub enum Error {
     EmptyFile,
     /// The first bytes are those of no known format.
     #[cfg(feature = "decode")]
-    #[error("not a JPEG, PNG, WebP, GIF, BMP or TIFF picture: it starts with \"{}\"", start.escape_ascii())]
+    #[error("not a JPEG, PNG, WebP, GIF, BMP, TIFF or AVIF image: it starts with \"{}\"", start.escape_ascii())]
     UnknownFormat {
         /// The first few bytes.
         start: Vec<u8>,
     },
-    /// The format is known, such as HEIC, AVIF, PDF or SVG, and is not decoded.
+    /// The format is known, such as HEIC, PDF, SVG, or AVIF without its feature, and is not decoded.
     #[cfg(feature = "decode")]
     #[error("{name} is not supported; convert it to PNG or JPEG")]
     UnsupportedFormat {
@@ -115,7 +115,7 @@ pub enum Error {
     },
     /// The reader given to [`probe_reader`](crate::probe_reader) failed.
     #[cfg(feature = "decode")]
-    #[error("the picture could not be read: {0}")]
+    #[error("the image could not be read: {0}")]
     Read(#[source] std::io::Error),
     /// Grey in integers or floats has a level below 0, above 255 or not a number.
     #[doc(hidden)]

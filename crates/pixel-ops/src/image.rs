@@ -89,7 +89,7 @@ pub(crate) fn map_pixels<const N: usize>(
     }
 }
 
-/// A picture as packed 8-bit RGB, row after row, owned or borrowed. It is never empty.
+/// An image as packed 8-bit RGB, row after row, owned or borrowed. It is never empty.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Image<'a> {
     size: Size,
@@ -135,7 +135,7 @@ impl<'a> Image<'a> {
         self.bytes.into_owned()
     }
 
-    /// The same picture, borrowed.
+    /// The same image, borrowed.
     pub fn view(&self) -> Image<'_> {
         Image {
             size: self.size,

@@ -11,7 +11,7 @@ pub struct Limits {
     pub max_image_side: u64,
     /// The length of the file. The default is 256 MiB.
     pub max_image_bytes: u64,
-    /// The scans of a JPEG, each of which costs a pass over the picture. The default is 500.
+    /// The scans of a JPEG, each of which costs a pass over the image. The default is 500.
     pub max_scans: u32,
     /// The metadata that is read into memory, once inflated. The default is 64 MiB.
     pub max_metadata_bytes: u64,
@@ -30,7 +30,7 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// Applies `max_image_pixels` and `max_image_side`, also to a picture that is in no file.
+    /// Applies `max_image_pixels` and `max_image_side`, also to an image that is in no file.
     pub fn check_pixels(&self, size: Size) -> Result<(), Error> {
         check(
             "max_image_pixels",

@@ -27,9 +27,9 @@ pub enum Profile {
 }
 
 impl Profile {
-    /// The size of a picture between the two passes that take it `from` one size `to` another.
+    /// The size of an image between the two passes that take it `from` one size `to` another.
     ///
-    /// The work grows with it, and for a long, thin picture it can be far larger than both.
+    /// The work grows with it, and for a long, thin image it can be far larger than both.
     pub fn between_passes(self, from: Size, to: Size) -> Size {
         match self.vertical_first(from, to) {
             true => Size::new(from.width, to.height),

@@ -2,7 +2,7 @@ use std::fmt;
 
 use crate::{Error, Size};
 
-/// One way of showing a picture to a model: resized, placed on a canvas, and cut up.
+/// One way of showing an image to a model: resized, placed on a canvas, and cut up.
 ///
 /// ```text
 /// canvas ┌────────────┬────────────┐
@@ -14,15 +14,15 @@ use crate::{Error, Size};
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct View {
-    /// The size that the whole picture is resampled to. Only what shows on the canvas is computed.
+    /// The size that the whole image is resampled to. Only what shows on the canvas is computed.
     pub resized: Size,
     /// The size that `layout` cuts up.
     pub canvas: Size,
-    /// The canvas column of the picture's left edge: positive pads, negative crops.
+    /// The canvas column of the image's left edge: positive pads, negative crops.
     pub left: i64,
-    /// The canvas row of the picture's top edge: positive pads, negative crops.
+    /// The canvas row of the image's top edge: positive pads, negative crops.
     pub top: i64,
-    /// The pixel wherever the picture is not. It is normalised like any other.
+    /// The pixel wherever the image is not. It is normalised like any other.
     pub fill: [u8; 3],
     /// The order of the values.
     pub layout: Layout,
@@ -48,7 +48,7 @@ pub enum Layout {
 }
 
 impl View {
-    /// The picture stretched over the whole of a canvas of `size`.
+    /// The image stretched over the whole of a canvas of `size`.
     pub fn stretched(size: Size, layout: Layout) -> Self {
         Self {
             resized: size,

@@ -122,7 +122,7 @@ fn a_jpeg_that_ends_early_is_refused_even_with_an_end_marker() {
 
 #[test]
 fn other_formats_are_named() {
-    let unknown = "not a JPEG, PNG, WebP, GIF, BMP or TIFF picture: it starts with";
+    let unknown = "not a JPEG, PNG, WebP, GIF, BMP, TIFF or AVIF image: it starts with";
     assert_refused!(open(b""), Error::EmptyFile, "the file is empty");
     assert_refused!(
         open(b"<html>\n<svg></svg>"),
@@ -131,7 +131,6 @@ fn other_formats_are_named() {
     );
     for (start, name) in [
         (&b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"[..], "HEIC"),
-        (b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif", "AVIF"),
         (b"%PDF-1.7\n", "PDF"),
         (
             b"\xef\xbb\xbf<?xml version=\"1.0\"?>\r\n<!-- A logo -->\r\n<svg/>",
@@ -227,7 +226,7 @@ fn lossy_webp_data_has_the_size_of_its_frame() {
 fn each_limit_is_named_with_both_numbers() {
     let default = Limits::default();
     let over = |count: &str, limit: u64, field: &str| {
-        format!("the picture has {count}, over the limit of {limit}; raise {field} to allow it")
+        format!("the image has {count}, over the limit of {limit}; raise {field} to allow it")
     };
     for name in [
         "plain.jpg",

@@ -23,18 +23,18 @@ fn pictures() {
     assert_refused!(
         Image::new(SIZE, vec![0; 23]),
         Error::InputLength { .. },
-        "a picture of 4x2 takes 24 bytes but 23 were given",
+        "an image of 4x2 takes 24 bytes but 23 were given",
     );
     let from_channels = |channels| Image::from_channels(SIZE, &[0; 40], channels, Alpha::White);
     assert_refused!(
         from_channels(4),
         Error::InputLength { .. },
-        "a picture of 4x2 takes 32 bytes but 40 were given",
+        "an image of 4x2 takes 32 bytes but 40 were given",
     );
     assert_refused!(
         from_channels(5),
         Error::Channels { .. },
-        "a picture has 1 to 4 channels, not 5"
+        "an image has 1 to 4 channels, not 5"
     );
     assert_refused!(
         Image::new(Size::square(u32::MAX), vec![]),

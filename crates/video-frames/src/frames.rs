@@ -33,7 +33,7 @@ impl fmt::Debug for Frame {
 
 /// The frames of [`Video::frames`]. It ends after an error, and dropping it ends the decoding.
 ///
-/// As in torchcodec, a packet that gives no picture stands for the next one that does.
+/// As in torchcodec, a packet that gives no image stands for the next one that does.
 #[derive(Debug)]
 pub struct Frames<'a> {
     video: &'a Video,
@@ -110,7 +110,7 @@ impl<'a> Frames<'a> {
             Ok((found, _)) => *found > time,
             Err(error) => matches!(error, Error::Damaged(_)),
         };
-        // Some streams, such as those with intra refresh, give no picture at once after a seek.
+        // Some streams, such as those with intra refresh, give no image at once after a seek.
         if decoding.has_only_sought && has_missed {
             self.may_seek = false;
             return Ok(None);

@@ -1,4 +1,4 @@
-//! What a picture costs in two models, from its size alone: `count WIDTH HEIGHT`.
+//! What an image costs in two models, from its size alone: `count WIDTH HEIGHT`.
 
 use std::{env, error::Error};
 

@@ -2,12 +2,12 @@
 
 use crate::family::VideoSpec;
 
-/// Bounds on the area at which Qwen2-VL and later, or PaddleOCR-VL, sees a picture.
+/// Bounds on the area at which Qwen2-VL and later, or PaddleOCR-VL, sees an image.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PixelRange {
-    /// `min_pixels`: smaller pictures are enlarged.
+    /// `min_pixels`: smaller images are enlarged.
     pub min: Option<u64>,
-    /// `max_pixels`: larger pictures are reduced.
+    /// `max_pixels`: larger images are reduced.
     pub max: Option<u64>,
 }
 

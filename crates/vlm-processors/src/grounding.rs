@@ -1,16 +1,16 @@
 //! Qwen-VL's grounding markup, to and from pixel coordinates.
 //!
 //! A phrase is `<ref>label</ref>` followed by a `<box>` or `<quad>` for each place, in
-//! thousandths of the picture's width and height.
+//! thousandths of the image's width and height.
 //!
 //! ```
 //! use vlm_processors::{geometry::{Rect, Size}, grounding::{self, Phrase, Region}};
 //!
-//! let picture = Size::new(2000, 1000);
+//! let size = Size::new(2000, 1000);
 //! let dog = Phrase { label: Some("a dog".into()), regions: vec![Region::Box(Rect::new(100.0, 50.0, 900.0, 700.0))] };
-//! let markup = dog.to_markup(picture)?;
+//! let markup = dog.to_markup(size)?;
 //! assert_eq!(markup, "<ref>a dog</ref><box>(50,50),(450,700)</box>");
-//! assert_eq!(grounding::parse(&format!("I see {markup}."), picture)?, [dog]);
+//! assert_eq!(grounding::parse(&format!("I see {markup}."), size)?, [dog]);
 //! # Ok::<(), grounding::Error>(())
 //! ```
 
@@ -48,12 +48,12 @@ pub enum Error {
         /// What it holds.
         found: String,
     },
-    /// A point to be written lies outside the picture.
-    #[error("the point ({}, {}) is outside the picture of {size}", point.x, point.y)]
+    /// A point to be written lies outside the image.
+    #[error("the point ({}, {}) is outside the image of {size}", point.x, point.y)]
     Outside {
         /// The point.
         point: Point,
-        /// The picture's size.
+        /// The image's size.
         size: Size,
     },
     /// A label to be written holds a tag, and so would not read back.
@@ -64,7 +64,7 @@ pub enum Error {
     },
 }
 
-/// A place in a picture, in pixels.
+/// A place in an image, in pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Region {
@@ -84,7 +84,7 @@ pub struct Phrase {
 }
 
 impl Phrase {
-    /// The markup for a picture of `size`, each coordinate rounded to the nearest thousandth.
+    /// The markup for an image of `size`, each coordinate rounded to the nearest thousandth.
     pub fn to_markup(&self, size: Size) -> Result<String, Error> {
         let mut markup = match &self.label {
             Some(label) if next_tag(label).is_some() => {
@@ -118,7 +118,7 @@ impl Phrase {
     }
 }
 
-/// The phrases in a model's answer about a picture of `size`.
+/// The phrases in a model's answer about an image of `size`.
 ///
 /// A place belongs to the phrase before it if only whitespace lies between them.
 pub fn parse(text: &str, size: Size) -> Result<Vec<Phrase>, Error> {

@@ -23,7 +23,7 @@ pub enum PixelType {
     Bf16,
     /// The `f32` rounded to the nearest float16.
     F16,
-    /// The resized picture in the final layout, for normalising on the device.
+    /// The resized image in the final layout, for normalising on the device.
     U8,
 }
 

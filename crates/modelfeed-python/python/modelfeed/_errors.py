@@ -32,7 +32,7 @@ class RequestError(Error):
 
 
 class ImageError(RequestError):
-    """A picture cannot be read, is damaged, or is too large."""
+    """An image cannot be read, is damaged, or is too large."""
 
     kind = "media"
 

@@ -1,4 +1,4 @@
-"""Bytes, Pillow images and arrays as the pictures that the native module takes."""
+"""Bytes, Pillow images and arrays as the images that the native module takes."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _TURNS = {
 
 @dataclass(frozen=True)
 class Size:
-    """Stands for a picture in `Processor.plan`, which needs only its upright size."""
+    """Stands for an image in `Processor.plan`, which needs only its upright size."""
 
     width: int
     height: int
@@ -62,7 +62,7 @@ def to_picture(image: object, intake: _native.Intake) -> _native.Picture:
         return _from_array(image.cpu().numpy(), intake)
     if isinstance(image, Size):
         if not (0 < image.width < 2**32 and 0 < image.height < 2**32):
-            raise ImageError(f"no picture has the size {image.width}x{image.height}")
+            raise ImageError(f"no image has the size {image.width}x{image.height}")
         return intake.sized(image.width, image.height)
     kind = type(image).__name__
     raise ImageError(f"it must be a path, bytes, a Pillow image or an array, not {kind}")

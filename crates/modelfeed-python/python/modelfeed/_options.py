@@ -14,15 +14,15 @@ class Options(TypedDict, total=False):
     """The command line's options. Each can be set for a processor, and again for one call."""
 
     dtype: Literal["f32", "bf16", "f16", "u8"] | None
-    """The type of `pixel_values`. `u8` is the resized picture, not normalised."""
+    """The type of `pixel_values`. `u8` is the resized image, not normalised."""
     resampler: Literal["torchvision", "pillow", "pillow-12"] | None
     """Whose pixel arithmetic to match."""
     alpha: Literal["white", "drop"] | None
-    """Whether transparent pictures are put on white or lose their alpha."""
+    """Whether transparent images are put on white or lose their alpha."""
     min_pixels: int | None
-    """Enlarges smaller pictures to about this area (Qwen2-VL and later, PaddleOCR-VL)."""
+    """Enlarges smaller images to about this area (Qwen2-VL and later, PaddleOCR-VL)."""
     max_pixels: int | None
-    """Reduces larger pictures to about this area (Qwen2-VL and later, PaddleOCR-VL)."""
+    """Reduces larger images to about this area (Qwen2-VL and later, PaddleOCR-VL)."""
     fps: float | None
     """Takes so many frames for each second of a video; by default as the model's config says."""
     num_frames: int | None

@@ -13,7 +13,7 @@ class PlannedImage:
     name: str
     """Its path or URL, else its number in the chat."""
     width: int
-    """Of the upright source picture, like `height`."""
+    """Of the upright source image, like `height`."""
     height: int
     start: int
     """`start:end` runs from its first image token to its last, in the row without padding."""

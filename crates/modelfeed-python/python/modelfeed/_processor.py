@@ -309,7 +309,7 @@ class Processor:
         """The exact length of a chat and the place of each item; for several chats, a list.
 
         No image or frame is decoded, though each file is read for its `key`, and a `Size` can
-        stand for a picture. It takes what `encode` takes, and template variables as
+        stand for an image. It takes what `encode` takes, and template variables as
         `apply_chat_template` does.
         """
         planned, is_batch = self._plan(chats, add_generation_prompt, tools, kwargs)

@@ -1,7 +1,7 @@
 //! Stores the tensors of every row of a dataset.
 //!
 //! A run that resumes goes through the whole input again, and only plans the rows that are stored
-//! already. That checks them against their pictures, and gives the report and the list of refused
+//! already. That checks them against their images, and gives the report and the list of refused
 //! rows of a run that was never cut short, with no journal to keep in step with the shards.
 
 use std::{
@@ -23,7 +23,7 @@ use crate::{Batch, Plan, Processor};
 
 /// Writes the tensors of a dataset's rows to a folder of safetensors shards, for [`Dataset`] to read.
 ///
-/// The bytes written depend on the input, the pictures, the model and the options, and not on the
+/// The bytes written depend on the input, the images, the model and the options, and not on the
 /// number of threads or on how often the run was interrupted.
 ///
 /// [`Dataset`]: super::Dataset
@@ -41,7 +41,7 @@ impl Encoder {
 
     /// An encoder for the `processor` that was loaded from the folder `model`.
     ///
-    /// The model's files and the pictures are fingerprinted, so that a later run notices a change.
+    /// The model's files and the images are fingerprinted, so that a later run notices a change.
     pub fn new(processor: &Processor, model: impl Into<PathBuf>) -> Self {
         Self {
             processor: processor.clone(),

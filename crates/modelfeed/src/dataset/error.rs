@@ -216,7 +216,7 @@ pub enum RowError {
         /// What is wrong there.
         problem: String,
     },
-    /// Its JSON is longer than the limits on a text and a picture in base64 together.
+    /// Its JSON is longer than the limits on a text and an image in base64 together.
     #[error(
         "its {bytes} bytes are over the limit of {limit}; raise max_image_bytes, or if it is several rows, put each on its own line"
     )]
@@ -234,10 +234,10 @@ pub enum RowError {
         /// What is wrong with it.
         problem: String,
     },
-    /// Its text marks places for more or fewer pictures than it lists.
+    /// Its text marks places for more or fewer images than it lists.
     #[error("the number of <image> markers is {markers}, but the number of images is {images}")]
     MarkerCount {
-        /// The `<image>` markers, and the image parts that name no picture.
+        /// The `<image>` markers, and the image parts that name no image.
         markers: usize,
         /// The entries of `image` or `images`.
         images: usize,

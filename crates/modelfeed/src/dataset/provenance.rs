@@ -26,7 +26,7 @@ const PIPE: &str = "pipe";
 
 type Named = BTreeMap<String, String>;
 
-/// Everything but the pictures that decides the stored bytes. It holds no path and no time, so the
+/// Everything but the images that decides the stored bytes. It holds no path and no time, so the
 /// files may move between runs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Provenance {
@@ -134,7 +134,7 @@ fn file_digest(path: &Path) -> io::Result<Sha256> {
     Ok(digest)
 }
 
-/// A media source that notes the name and fingerprint of each picture that it is asked for.
+/// A media source that notes the name and fingerprint of each image that it is asked for.
 #[derive(Clone, Debug)]
 pub(super) struct Witness {
     source: Arc<dyn MediaSource>,

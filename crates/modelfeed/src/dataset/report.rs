@@ -32,7 +32,7 @@ pub struct Report {
     pub refused: u64,
     /// Those of the refused rows that are longer than `max_tokens`.
     pub over_budget: u64,
-    /// The pictures of the accepted rows.
+    /// The images of the accepted rows.
     pub images: u64,
     /// Their videos.
     pub videos: u64,

@@ -14,7 +14,7 @@ const AVIF_BRANDS: &[&[u8; 4]] = &[b"avif", b"avis"];
 pub enum Format {
     /// JPEG, of 8 bits a sample.
     Jpeg,
-    /// PNG, or the default picture of an animated one.
+    /// PNG, or the default image of an animated one.
     Png,
     /// WebP, lossy or lossless, or its first frame.
     WebP,
@@ -76,7 +76,7 @@ fn has_brand(start: &[u8], wanted: &[&[u8; 4]]) -> bool {
     brands.any(|brand| wanted.contains(&brand))
 }
 
-/// The name of a format that people take for a picture and that is not decoded.
+/// The name of a format that people take for an image and that is not decoded.
 fn other_format(start: &[u8]) -> Option<&'static str> {
     // AVIF is a kind of HEIF, and lists its brands too.
     if has_brand(start, AVIF_BRANDS) {

@@ -17,7 +17,7 @@ pub(super) fn exif_code(mut exif: &[u8]) -> Option<u32> {
     while let Some(rest) = exif.strip_prefix(EXIF_PREFIX) {
         exif = rest;
     }
-    find_tag(exif, ORIENTATION_TAG).map(|tag| tag.value)
+    find_tag(exif, ORIENTATION_TAG)
 }
 
 pub(super) fn xmp_code(xmp: &[u8]) -> Option<u32> {
@@ -28,15 +28,8 @@ pub(super) fn xmp_code(xmp: &[u8]) -> Option<u32> {
     })
 }
 
-/// A whole number in the first directory of a TIFF structure.
-pub(super) struct Tag {
-    pub value: u32,
-    /// Where its least significant byte is.
-    pub low_byte: usize,
-}
-
-/// Looks `id` up in `tiff`, which is a TIFF file or the body of EXIF.
-pub(super) fn find_tag(tiff: &[u8], id: u16) -> Option<Tag> {
+/// The whole number that the first directory of `tiff`, the body of EXIF, has for the tag `id`.
+fn find_tag(tiff: &[u8], id: u16) -> Option<u32> {
     let big_endian = match tiff.first_chunk()? {
         b"II*\0" => false,
         b"MM\0*" => true,
@@ -68,9 +61,5 @@ pub(super) fn find_tag(tiff: &[u8], id: u16) -> Option<Tag> {
             tiff.get(at..)?.get(..all).map(|_| at)?
         }
     };
-    let low_byte = at + if big_endian { len - 1 } else { 0 };
-    Some(Tag {
-        value: number(at, len)?,
-        low_byte,
-    })
+    number(at, len)
 }

@@ -26,24 +26,24 @@ use crate::orientation::Orientation;
 use crate::source::Stream;
 use crate::{Alpha, Error, Image, Size, Source, zeroed};
 
-/// What a file says about its picture.
+/// What a file says about its image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Header {
-    /// The size once the picture is turned upright: the size that [`decode`] gives.
+    /// The size once the image is turned upright: the size that [`decode`] gives.
     pub size: Size,
     /// The format, from the bytes.
     pub format: Format,
 }
 
-/// A picture as its file stores it.
+/// An image as its file stores it.
 #[derive(Clone, Copy)]
 struct Stored {
     size: Size,
     orientation: Orientation,
 }
 
-/// The stored rows of a picture.
+/// The stored rows of an image.
 enum Pixels<'a> {
     Whole(Vec<u8>),
     Streamed(Box<dyn Stream + 'a>),
@@ -56,7 +56,7 @@ pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header, Error> {
     probe_reader(Cursor::new(bytes), limits)
 }
 
-/// [`probe`] for a file that is not in memory. The picture is the whole stream, from position 0.
+/// [`probe`] for a file that is not in memory. The image is the whole stream, from position 0.
 ///
 /// Pixel data is skipped, not read.
 pub fn probe_reader(reader: impl BufRead + Seek, limits: &Limits) -> Result<Header, Error> {
@@ -67,7 +67,7 @@ pub fn probe_reader(reader: impl BufRead + Seek, limits: &Limits) -> Result<Head
     })
 }
 
-/// Decodes a picture, or the first frame or page of several, to upright RGB.
+/// Decodes an image, or the first frame or page of several, to upright RGB.
 pub fn decode(bytes: &[u8], alpha: Alpha, limits: &Limits) -> Result<Image<'static>, Error> {
     let (Stored { size, orientation }, pixels) = open(bytes, alpha, limits)?;
     let rgb = match pixels {

@@ -1,4 +1,4 @@
-//! Turning a picture upright in its own buffer, so that a rotated photo takes no second one.
+//! Turning an image upright in its own buffer, so that a rotated photo takes no second one.
 
 use crate::buffer::filled;
 use crate::orientation::Orientation;
@@ -43,7 +43,7 @@ impl Orientation {
     /// j k l                    cf il
     /// ```
     fn transpose(self, rgb: &mut [u8], width: usize, height: usize) -> Result<(), Error> {
-        // A low picture is cut up too, so that the copy of a band stays small beside it.
+        // A low image is cut up too, so that the copy of a band stays small beside it.
         let run = (height / 8).clamp(1, MOST_ROWS);
         let (bands, banded) = (height / run, height / run * run);
         let (whole, left_over) = rgb.split_at_mut(3 * width * banded);

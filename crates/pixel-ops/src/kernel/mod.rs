@@ -263,8 +263,8 @@ enum Scratch {
 }
 
 impl<'a> Horizontal<'a> {
-    /// SIMD keeps whole windows of a full strip at hand. Past this many columns, which takes a
-    /// picture far wider than tall, that would outweigh the picture.
+    /// SIMD keeps whole windows of a full strip at hand. Past this many columns, which takes an
+    /// image far wider than tall, that would outweigh the image.
     const MOST_COLUMNS: usize = 1 << 15;
 
     pub fn new(backend: Backend, taps: &'a Taps) -> Result<Self, Error> {

@@ -11,7 +11,7 @@ const MOST_BITS: u32 = 22;
 /// No weight reaches 2, so an `i16` has room for this many fractional bits at least.
 const FEWEST_BITS: u32 = 14;
 
-/// One side of a picture on its way from `from` samples to `to`.
+/// One side of an image on its way from `from` samples to `to`.
 pub(super) struct Axis {
     filter: Filter,
     profile: Profile,

@@ -42,7 +42,7 @@ use crate::{
     Backend, Blank, Element, Error, Image, Levels, Profile, Size, Source, View, threads, zeroed,
 };
 
-/// Resizes pictures exactly as the library of its [`Profile`] does.
+/// Resizes images exactly as the library of its [`Profile`] does.
 ///
 /// The bytes never depend on the backend or the number of threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +70,7 @@ impl Resampler {
         Self { backend, ..self }
     }
 
-    /// The same on up to `threads` threads, which each call starts and ends. A small picture
+    /// The same on up to `threads` threads, which each call starts and ends. A small image
     /// uses fewer, and none uses more than 64 or one for each core, whichever is more.
     #[must_use]
     pub fn with_threads(self, threads: NonZeroUsize) -> Self {
@@ -78,7 +78,7 @@ impl Resampler {
         Self { threads, ..self }
     }
 
-    /// The picture stretched to `to`.
+    /// The image stretched to `to`.
     pub fn resize(&self, image: &Image, to: Size) -> Result<Image<'static>, Error> {
         let mut pixels = zeroed(to.values(3)?)?;
         let resized = Resized::new(self, image.into(), to)?;
@@ -101,7 +101,7 @@ impl Resampler {
         Ok(Source::new(Resized::new(self, source, to)?, orientation))
     }
 
-    /// Resamples, normalises and lays out in one pass, with no full-size picture in between.
+    /// Resamples, normalises and lays out in one pass, with no full-size image in between.
     ///
     /// `out` must hold exactly [`View::len`] values, and every one of them is written.
     pub fn write<T: Element>(
@@ -114,8 +114,8 @@ impl Resampler {
         self.write_all(image, levels, &mut [(view, out)])
     }
 
-    /// [`write`](Self::write) for several views of one picture, such as an overview and tiles,
-    /// with one read of the picture. Every view and buffer is checked before any is written.
+    /// [`write`](Self::write) for several views of one image, such as an overview and tiles,
+    /// with one read of the image. Every view and buffer is checked before any is written.
     pub fn write_all<T: Element>(
         &self,
         image: &Image,

@@ -17,10 +17,10 @@ pub enum ImageError {
     /// It is damaged, of an unknown format, or over a limit.
     #[error("{0}")]
     Pixels(#[from] pixel_ops::Error),
-    /// The model takes no picture of its size.
+    /// The model takes no image of its size.
     #[error("{0}")]
     Geometry(#[from] geometry::Error),
-    /// On its way to the model's size it would be larger than any picture may be.
+    /// On its way to the model's size it would be larger than any image may be.
     #[error(
         "it would pass through a size of {size}, over the limit of {limit} pixels; raise max_image_pixels"
     )]
@@ -30,8 +30,8 @@ pub enum ImageError {
         /// The limit in force.
         limit: u64,
     },
-    /// The request gives no picture, or only its size.
-    #[error("no picture is given (path, url, image or base64)")]
+    /// The request gives no image, or only its size.
+    #[error("no image is given (path, url, image or base64)")]
     NoPixels,
     /// The file changed between planning and filling.
     #[error("it was {planned} when planned and is {found} now")]

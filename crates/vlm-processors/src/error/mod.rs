@@ -160,7 +160,7 @@ pub enum Error {
     },
     /// A row's text marks places for more or fewer images than its column lists.
     #[error(
-        "images has {images} pictures but {markers} image parts or <image> markers stand for one"
+        "images has {images} entries but {markers} image parts or <image> markers stand for one"
     )]
     #[non_exhaustive]
     MarkerCount {

@@ -1,4 +1,4 @@
-//! Idefics3, SmolVLM and Granite Docling: tiles marked by row and column, then the whole picture.
+//! Idefics3, SmolVLM and Granite Docling: tiles marked by row and column, then the whole image.
 
 use pixel_ops::{Filter, Layout, Size, View};
 
@@ -116,7 +116,7 @@ impl Idefics3 {
             if u64::from(rows) * u64::from(columns) > 1 << 18 {
                 return Err(geometry::Error::Overflow { size });
             }
-            // The whole picture is taken from the canvas, so it has been resampled three times.
+            // The whole image is taken from the canvas, so it has been resampled three times.
             steps.push(Step::Resize(canvas));
             views.push(View::stretched(canvas, Layout::Tiles { tile }));
             for row in 1..=rows {

@@ -1,4 +1,4 @@
-//! LLaVA 1.5: the middle of the picture, at one size. Its token settings serve its successors too.
+//! LLaVA 1.5: the middle of the image, at one size. Its token settings serve its successors too.
 
 use pixel_ops::{Filter, Size};
 use serde_json::Value;
@@ -56,9 +56,9 @@ fn load(settings: &Settings) -> Result<Vision> {
     let cropping = Cropping { resize, crop }.read(image, false)?;
     let ((_, Some(crop)) | (Some(SizeRule::Exact(crop)), None)) = (cropping.resize, cropping.crop)
     else {
-        return Err(image.refuse_value("do_center_crop", "the model takes pictures of one size"));
+        return Err(image.refuse_value("do_center_crop", "the model takes images of one size"));
     };
-    // The other classes pad a batch to its largest picture, which is no change.
+    // The other classes pad a batch to its largest image, which is no change.
     let pads = class.starts_with("Llava") && image.flag("do_pad", false)?;
     let patch = patch_size(settings, crop.width.min(crop.height))?;
     let patches = Size::new(crop.width / patch, crop.height / patch).area();

@@ -228,7 +228,7 @@ impl Family for Tiled {
     }
 
     /// The model works its tiling out again from `image_sizes`, so a smaller tiling needs a smaller
-    /// declared size: the picture's, scaled down to fit each pinpoint in turn.
+    /// declared size: the image's, scaled down to fit each pinpoint in turn.
     fn alternatives(&self, subject: &Subject) -> Vec<Recipe> {
         let Size { width, height } = subject.size;
         let fit = |room: &Size| {

@@ -1,4 +1,4 @@
-//! First-generation Qwen-VL: the picture stretched to a square, between `<img>` and `</img>`.
+//! First-generation Qwen-VL: the image stretched to a square, between `<img>` and `</img>`.
 
 use pixel_ops::{Filter, Normalise, Profile, Size};
 

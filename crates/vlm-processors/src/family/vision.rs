@@ -141,7 +141,7 @@ impl Companion {
     }
 }
 
-/// A picture to be planned, and what else its recipe can depend on.
+/// An image to be planned, and what else its recipe can depend on.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Subject {
     pub size: Size,
@@ -157,7 +157,7 @@ pub(crate) struct Subject {
 
 /// A planned row refers to its family, and may cross threads and `catch_unwind`: hence the bounds.
 pub(crate) trait Family: Debug + Send + Sync + RefUnwindSafe {
-    /// What transformers makes of the picture.
+    /// What transformers makes of the image.
     fn recipe(&self, subject: &Subject) -> Result<Recipe, geometry::Error>;
 
     /// Other recipes that the model would accept, for a budget to choose from, in any order.

@@ -1,4 +1,4 @@
-//! LLaVA-NeXT and its kin: an overview tile, then the picture padded onto a grid of tiles.
+//! LLaVA-NeXT and its kin: an overview tile, then the image padded onto a grid of tiles.
 
 use std::{cmp::Reverse, num::NonZeroU32};
 
@@ -45,13 +45,13 @@ impl Features {
     }
 }
 
-/// How a picture lies on its tiles.
+/// How an image lies on its tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Tiling {
     /// The pinpoint chosen.
     pub canvas: Size,
-    /// The picture's size on it, where it is centred.
+    /// The image's size on it, where it is centred.
     pub resized: Size,
     /// The columns and rows of tiles, the overview not counted.
     pub grid: Size,
@@ -109,7 +109,7 @@ impl AnyRes {
         self.features
     }
 
-    /// The tiles for a picture of `size`.
+    /// The tiles for an image of `size`.
     pub fn tiling(&self, size: Size) -> Result<Tiling, Error> {
         let canvas = best_resolution(size, &self.pinpoints)?;
         let ((width, height), (room_x, room_y)) = (sides(size)?, sides(canvas)?);
@@ -151,7 +151,7 @@ impl AnyRes {
     }
 }
 
-/// The pinpoint that keeps most of the picture's pixels; among those the smallest; then the first.
+/// The pinpoint that keeps most of the image's pixels; among those the smallest; then the first.
 pub fn best_resolution(size: Size, pinpoints: &[Size]) -> Result<Size, Error> {
     let (width, height) = sides(size)?;
     let kept = |pinpoint: Size| {

@@ -1,4 +1,4 @@
-//! Coordinates in the source picture and in the picture that the model sees.
+//! Coordinates in the source image and in the image that the model sees.
 
 use super::Size;
 
@@ -44,23 +44,23 @@ impl Rect {
     }
 }
 
-/// Where the upright source picture lies on the canvas that the model sees.
+/// Where the upright source image lies on the canvas that the model sees.
 ///
 /// Nothing is clamped: a point in the padding maps to outside the source, and a point that is
 /// cropped away maps to outside the canvas.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Frame {
-    /// The size of the source picture.
+    /// The size of the source image.
     pub source: Size,
     /// The size of the canvas.
     pub canvas: Size,
-    /// The source picture's edges on the canvas.
+    /// The source image's edges on the canvas.
     pub picture: Rect,
 }
 
 impl Frame {
-    /// A picture of `source` that fills `picture` on a canvas.
+    /// An image of `source` that fills `picture` on a canvas.
     pub const fn new(source: Size, canvas: Size, picture: Rect) -> Self {
         Self {
             source,
@@ -69,13 +69,13 @@ impl Frame {
         }
     }
 
-    /// Where a point of the source picture is on the canvas.
+    /// Where a point of the source image is on the canvas.
     pub fn to_model(&self, point: Point) -> Point {
         let (origin, scale) = (self.picture.top_left, self.scale());
         Point::new(origin.x + point.x * scale.x, origin.y + point.y * scale.y)
     }
 
-    /// Where a point of the canvas is in the source picture.
+    /// Where a point of the canvas is in the source image.
     pub fn to_source(&self, point: Point) -> Point {
         let (origin, scale) = (self.picture.top_left, self.scale());
         Point::new(
@@ -84,12 +84,12 @@ impl Frame {
         )
     }
 
-    /// Where a box of the source picture is on the canvas.
+    /// Where a box of the source image is on the canvas.
     pub fn rect_to_model(&self, rect: Rect) -> Rect {
         rect.map(|corner| self.to_model(corner))
     }
 
-    /// Where a box of the canvas is in the source picture.
+    /// Where a box of the canvas is in the source image.
     pub fn rect_to_source(&self, rect: Rect) -> Rect {
         rect.map(|corner| self.to_source(corner))
     }

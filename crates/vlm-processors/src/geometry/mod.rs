@@ -1,4 +1,4 @@
-//! Resolution logic and token counts: pure functions of a picture's size.
+//! Resolution logic and token counts: pure functions of an image's size.
 //!
 //! Nothing here needs a tokenizer, a decoder or a model folder, so a router can take this module
 //! alone with default features off. The arithmetic follows transformers 5.27 step by step, in `f64`
@@ -26,7 +26,7 @@ pub use self::{
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A picture, or what it would be resized to, has a side of no pixels.
+    /// An image, or what it would be resized to, has a side of no pixels.
     #[error("a size of {size} has no pixels")]
     Empty {
         /// The size.
@@ -41,15 +41,15 @@ pub enum Error {
     /// One side is too many times the other.
     #[error("the aspect ratio of {size} is above the {limit} that the model takes")]
     AspectRatio {
-        /// The picture's size.
+        /// The image's size.
         size: Size,
         /// The largest ratio allowed.
         limit: u32,
     },
     /// A side or a count does not fit its integer type.
-    #[error("a picture of {size} would become too large to count")]
+    #[error("an image of {size} would become too large to count")]
     Overflow {
-        /// The picture's size.
+        /// The image's size.
         size: Size,
     },
     /// A size must be a whole number of tiles or patches, and is not.
@@ -79,7 +79,7 @@ pub enum Error {
     },
 }
 
-/// Width and height as floats, for a picture that has pixels.
+/// Width and height as floats, for an image that has pixels.
 pub(crate) fn sides(size: Size) -> Result<(f64, f64), Error> {
     match size.area() {
         0 => Err(Error::Empty { size }),
@@ -87,7 +87,7 @@ pub(crate) fn sides(size: Size) -> Result<(f64, f64), Error> {
     }
 }
 
-/// The size with these whole-numbered sides, worked out for a picture of `source`.
+/// The size with these whole-numbered sides, worked out for an image of `source`.
 pub(crate) fn size_from(width: f64, height: f64, source: Size) -> Result<Size, Error> {
     if width.max(height) > u32::MAX.into() {
         return Err(Error::Overflow { size: source });

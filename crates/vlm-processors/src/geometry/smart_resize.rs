@@ -20,19 +20,19 @@ pub struct SmartResize {
     pub patch_size: u32,
     /// The patches on each side of one token.
     pub merge_size: u32,
-    /// Smaller pictures are enlarged to about this area.
+    /// Smaller images are enlarged to about this area.
     pub min_pixels: u64,
-    /// Larger pictures are reduced to about this area.
+    /// Larger images are reduced to about this area.
     pub max_pixels: u64,
 }
 
 impl SmartResize {
-    /// The size at which the model sees a picture of `size`.
+    /// The size at which the model sees an image of `size`.
     pub fn resize(&self, size: Size) -> Result<Size, Error> {
         self.resize_as(size, sides(size)?, 1)
     }
 
-    /// The same for a picture that is taken to have other sides, and to count for so many frames.
+    /// The same for an image that is taken to have other sides, and to count for so many frames.
     pub(crate) fn resize_as(
         &self,
         size: Size,
@@ -78,7 +78,7 @@ impl SmartResize {
         size_from(units[0] * unit, units[1] * unit, size)
     }
 
-    /// The number of image tokens for a picture of `size`.
+    /// The number of image tokens for an image of `size`.
     pub fn tokens(&self, size: Size) -> Result<u64, Error> {
         Ok(self.resize(size)?.area() / (self.unit()? as u64).pow(2))
     }

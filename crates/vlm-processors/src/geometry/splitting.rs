@@ -1,4 +1,4 @@
-//! Sizes set by one edge: LLaVA 1.5's resize, and the two resizes before Idefics3 splits a picture.
+//! Sizes set by one edge: LLaVA 1.5's resize, and the two resizes before Idefics3 splits an image.
 
 use super::{Error, Size, positive, sides, size_from};
 

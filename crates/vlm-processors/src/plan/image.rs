@@ -17,7 +17,7 @@ impl PlannedImage {
         self.0.source.name()
     }
 
-    /// The upright size of the source picture.
+    /// The upright size of the source image.
     pub fn size(&self) -> Size {
         self.0.source.size()
     }
@@ -76,7 +76,7 @@ impl PlannedImage {
         self.0.bytes
     }
 
-    /// Maps points and boxes between the source picture and what the model sees.
+    /// Maps points and boxes between the source image and what the model sees.
     pub fn frame(&self) -> Frame {
         self.0.recipe.frame(self.size())
     }

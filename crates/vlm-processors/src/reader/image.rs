@@ -81,7 +81,7 @@ fn located<V: Input>(part: &mut Object<V>, name: Name) -> Result<ImagePart> {
             }
         }
     }
-    let second = |first: &str| format!("is a second picture beside {first}");
+    let second = |first: &str| format!("is a second image beside {first}");
     match part.one_of(&KEYS, second)? {
         Some((key, field)) => either(key, field, name),
         // Beside one of the usual keys, these two are a dataset's notes.

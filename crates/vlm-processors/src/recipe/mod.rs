@@ -16,11 +16,11 @@ use crate::{
     geometry::{Frame, Rect},
 };
 
-/// A change to the whole picture before its views are taken, rounded to 8 bits like any other.
+/// A change to the whole image before its views are taken, rounded to 8 bits like any other.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Step {
     Resize(Size),
-    /// Centres the picture on a square of this colour.
+    /// Centres the image on a square of this colour.
     PadToSquare([u8; 3]),
 }
 
@@ -64,7 +64,7 @@ pub(crate) struct Recipe {
     /// What is written to `pixel_values`, in order.
     pub shots: Vec<Shot>,
     pub tokens: Vec<Run>,
-    /// The size that `image_sizes` tells the model, if not the picture's own.
+    /// The size that `image_sizes` tells the model, if not the image's own.
     pub declared: Option<Size>,
     /// The number of patches that each piece is padded to, where pieces are padded.
     pub room: u64,
@@ -73,7 +73,7 @@ pub(crate) struct Recipe {
 }
 
 impl Recipe {
-    /// `shots` of the picture as it is, for so many image tokens.
+    /// `shots` of the image as it is, for so many image tokens.
     pub fn new(shots: impl IntoIterator<Item: Into<Shot>>, tokens: u64) -> Self {
         Self::marked(shots, [Run::Fill(tokens)])
     }
@@ -93,10 +93,10 @@ impl Recipe {
         }
     }
 
-    /// The shot that shows the whole picture in most detail: the tiles rather than the overview.
+    /// The shot that shows the whole image in most detail: the tiles rather than the overview.
     pub fn main(&self) -> &Shot {
         let whole = self.shots.iter().filter(|shot| shot.crop.is_none());
-        (whole.max_by_key(|shot| shot.view.canvas.area())).expect("a recipe shows its picture")
+        (whole.max_by_key(|shot| shot.view.canvas.area())).expect("a recipe shows its image")
     }
 
     /// The views that are written one after another, each with its crop.
@@ -137,7 +137,7 @@ impl Recipe {
         (each.fold(0, u64::saturating_add)).saturating_mul(self.repeats() as u64)
     }
 
-    /// Refuses a picture of `source` that has more than `limit` pixels anywhere on the way, also
+    /// Refuses an image of `source` that has more than `limit` pixels anywhere on the way, also
     /// between the passes of a resize.
     pub fn check_sizes(
         &self,
@@ -161,9 +161,9 @@ impl Recipe {
         }
     }
 
-    /// Where a picture of `source` ends up in the main shot.
+    /// Where an image of `source` ends up in the main shot.
     pub fn frame(&self, source: Size) -> Frame {
-        // The picture's edges as fractions of the current size, which resizing does not move.
+        // The image's edges as fractions of the current size, which resizing does not move.
         let (mut size, mut edges) = (source, [0.0, 0.0, 1.0, 1.0]);
         for &step in &self.steps {
             let after = step.size_after(size);

@@ -11,7 +11,7 @@ use pixel_ops::{Image, Size};
 use super::{Length, shortened, variant};
 use crate::PixelRange;
 
-/// A picture in a message.
+/// An image in a message.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ImagePart {
@@ -26,7 +26,7 @@ pub struct ImagePart {
 }
 
 impl ImagePart {
-    /// The picture at `source`, with no bounds of its own.
+    /// The image at `source`, with no bounds of its own.
     pub fn new(source: impl Into<ImageSource>) -> Self {
         Self {
             source: source.into(),
@@ -37,7 +37,7 @@ impl ImagePart {
     }
 }
 
-/// Where a picture is.
+/// Where an image is.
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum ImageSource {

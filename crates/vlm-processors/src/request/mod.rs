@@ -86,7 +86,7 @@ pub(crate) enum Form {
 pub enum Part {
     /// Text, which stays text whatever it holds.
     Text(String),
-    /// A picture.
+    /// An image.
     Image(ImagePart),
     /// A video.
     Video(VideoPart),
@@ -243,7 +243,7 @@ impl Part {
         Self::Text(text.into())
     }
 
-    /// A picture: a [`Path`](std::path::Path), the bytes of a file, an [`Image`](pixel_ops::Image),
+    /// An image: a [`Path`](std::path::Path), the bytes of a file, an [`Image`](pixel_ops::Image),
     /// or for planning alone a [`Size`](pixel_ops::Size). With the feature `image`, also that
     /// crate's `DynamicImage` or `RgbImage`.
     pub fn image(source: impl Into<ImageSource>) -> Self {

@@ -190,9 +190,5 @@ fn tokens_need_no_pixel() {
     assert_eq!(bare.encode_tokens().unwrap(), real.encode_tokens().unwrap());
     let image = bare.images().next().unwrap();
     assert_eq!(image.key().unwrap(), None);
-    assert_refused(
-        bare.encode_image(image),
-        ErrorKind::Request,
-        &["no picture"],
-    );
+    assert_refused(bare.encode_image(image), ErrorKind::Request, &["no image"]);
 }

@@ -126,12 +126,9 @@ fn malformed_requests_are_refused_with_the_place() {
         ),
         (
             user(json!([{"type": "image", "path": "a", "url": "b"}])),
-            &["second picture"],
+            &["second image"],
         ),
-        (
-            user(json!([{"type": "image"}])),
-            &["image [0]", "no picture"],
-        ),
+        (user(json!([{"type": "image"}])), &["image [0]", "no image"]),
         (
             user(json!([{"type": "image", "base64": "%%"}])),
             &["base64"],

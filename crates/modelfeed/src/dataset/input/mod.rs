@@ -27,8 +27,8 @@ use crate::Request;
 /// The request for one row of a dataset: [`Request::from_value`], with a [`RowError`].
 ///
 /// In a row with `conversations`, `image` or `images`, each `<image>` in the text marks the place
-/// of the next picture, and takes the newline that sets it off with it. Without markers the
-/// pictures open the first user message. In any other row `<image>` stays text.
+/// of the next image, and takes the newline that sets it off with it. Without markers the
+/// images open the first user message. In any other row `<image>` stays text.
 ///
 /// ```
 /// use modelfeed::{Part, dataset::request_from_row};

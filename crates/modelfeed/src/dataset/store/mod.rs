@@ -45,7 +45,7 @@ const ABSENT: i64 = -1;
 const ORIGIN: &str = "_origin";
 /// The number of its file, from 0. Only the rows of later files than the first have it.
 const FILE: &str = "_file";
-/// The fingerprints of a row's text and then of its pictures.
+/// The fingerprints of a row's text and then of its images.
 const FINGERPRINTS: &str = "_fingerprints";
 
 /// Whether the format leaves a name free for a model's tensor.

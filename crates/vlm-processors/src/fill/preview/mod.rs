@@ -1,4 +1,4 @@
-//! A picture of what the model sees.
+//! An image of what the model sees.
 
 mod contact_sheet;
 mod sheet;
