@@ -179,13 +179,12 @@ impl Options {
 
 /// Gives the error that a [`Decoder`] would give for the headers of a file, and decodes nothing.
 ///
-/// `head` reaches at least to the end of the first scan's header, and `unread` bytes follow it.
+/// `head` reaches at least to the end of the first scan's header.
 #[doc(hidden)]
-pub fn check_headers(head: &[u8], unread: u64) -> Result<()> {
+pub fn check_headers(head: &[u8]) -> Result<()> {
     let (parser, frame, scan) = Parser::open(head)?;
     let tables = &parser.tables;
     parser.labels.space(&frame)?;
-    frame.check_room(unread.saturating_add(parser.rest.len() as u64))?;
     if frame.process == Process::Lossless {
         return lossless::codes(&scan, tables).map(drop);
     }

@@ -146,6 +146,8 @@ fn a_tiff_with_faulty_tags_is_rejected_by_the_probe() {
     check(tiff(&[(259, &[5]), (279, &[999])]), Kind::Truncated, "TIFF");
     let huge_tile = tiff(&[(273, &[]), (322, &[60000]), (323, &[60000])]);
     check(huge_tile, Kind::Limit, "max_image_pixels");
+    let tall_tiles = tiff(&[(256, &[60000]), (273, &[]), (322, &[16]), (323, &[60000])]);
+    check(tall_tiles, Kind::Limit, "max_image_pixels");
     let endless_palette = changed("palette-4.tiff", b"\x01\x40\0\x03", 4, &[0xff; 4]);
     check(endless_palette, Kind::Damaged, "ColorMap");
     let no_table = changed("jpeg.tiff", b"\xff\xdb", 1, b"\xfe");
@@ -160,7 +162,6 @@ fn faulty_jpeg_headers_are_rejected_by_the_probe() {
     check(frame(14, b"\x31"), Kind::Unsupported, "by a fraction");
     check(frame(11, b"\x05"), Kind::Damaged, "sampling factor");
     check(frame(12, b"\x03"), Kind::Damaged, "quantisation table");
-    check(frame(5, b"\x20\0\x20\0"), Kind::Truncated, "JPEG");
     for name in ["plain.jpg", "progressive.jpg"] {
         let scan = |distance, bytes| changed(name, b"\xff\xda", distance, bytes);
         check(scan(5, b"\x09"), Kind::Damaged, "wrong components");
@@ -184,6 +185,8 @@ fn faulty_headers_of_the_other_formats_are_rejected_by_the_probe() {
     }
     let far = changed("runs-with-a-gap.bmp", b"BM", 11, &[1]);
     check(far, Kind::Truncated, "BMP");
+    let nowhere = changed("rgb.bmp", b"BM", 10, &[0; 4]);
+    check(nowhere, Kind::Damaged, "where its pixels are");
     check(
         changed("rgb.bmp", b"BM", 30, &[4]),
         Kind::Unsupported,

@@ -30,6 +30,11 @@ pub(super) fn header(mut reader: impl BufRead + Seek) -> Result<Stored, Fault> {
     reader.rewind()?;
     reader.by_ref().take(INFO_LEN).read_to_end(&mut start)?;
     let info = Info::read(&start).ok_or(Fault::Truncated)?;
+    if info.pixel_offset == 0 {
+        return Err(Fault::damaged(
+            "its header does not say where its pixels are",
+        ));
+    }
     check_end(&mut reader, info.least_len(width, height))?;
     Ok(Stored {
         size: Size::new(width, height),

@@ -51,7 +51,8 @@ enum Pixels<'a> {
 
 /// Reads the format and the upright size, and decodes no pixel.
 ///
-/// Every limit but `max_scans` is checked. Damage among the pixels only shows in [`decode`].
+/// Every limit but `max_scans` is checked. Damage among the pixels only shows in [`decode`]. Where
+/// the headers give the length of the file, as in WebP, BMP, TIFF and AVIF, that is checked too.
 pub fn probe(bytes: &[u8], limits: &Limits) -> Result<Header, Error> {
     probe_reader(Cursor::new(bytes), limits)
 }

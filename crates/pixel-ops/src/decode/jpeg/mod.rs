@@ -5,7 +5,7 @@ mod exact;
 #[cfg(feature = "turbojpeg")]
 mod original;
 
-use std::io::{BufRead, Cursor, Seek, SeekFrom};
+use std::io::{BufRead, Cursor, Seek};
 
 #[cfg(not(feature = "turbojpeg"))]
 use self::exact as decoder;
@@ -32,9 +32,11 @@ pub(super) fn header(mut reader: impl BufRead + Seek, limits: &Limits) -> Result
     let (Frame { stored, .. }, scan_header_len) = read_frame(&mut reader, limits)?;
     limits.check_pixels(stored.size)?;
     let head_len = reader.stream_position()? + u64::from(scan_header_len);
-    let unread = reader.seek(SeekFrom::End(0))?.saturating_sub(head_len);
-    reader.rewind()?;
-    exact_jpeg::check_headers(&read_vec(&mut reader, head_len)?, unread)?;
+    // Segments that nobody reads may be of any size, and are not worth holding for this check.
+    if limits.check_metadata(head_len).is_ok() {
+        reader.rewind()?;
+        exact_jpeg::check_headers(&read_vec(&mut reader, head_len)?)?;
+    }
     Ok(stored)
 }
 

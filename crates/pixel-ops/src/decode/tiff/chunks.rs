@@ -27,27 +27,29 @@ impl Chunks {
         is_compressed: bool,
         limits: &Limits,
     ) -> Result<Self, Fault> {
-        let (size, offsets, lengths) =
-            match [Tag::StripOffsets, Tag::TileWidth].map(|tag| tags.count(tag) > 0) {
-                [false, true] => {
-                    let tile = Size::new(tags.side(Tag::TileWidth)?, tags.side(Tag::TileLength)?);
-                    // A column of tiles is decoded in its whole width, however narrow the image is.
-                    limits.check_pixels(Size::new(tile.width, tile.height.max(image.height)))?;
-                    (tile, Tag::TileOffsets, Tag::TileByteCounts)
-                }
-                // Pillow would take these for strips, and libtiff, which it decompresses with, for tiles.
-                [true, true] if is_compressed => {
-                    return Err(Fault::damaged("it has both strips and tiles"));
-                }
-                _ => {
-                    let rows = match tags.count(Tag::RowsPerStrip) {
-                        0 => image.height,
-                        _ => tags.side(Tag::RowsPerStrip)?,
-                    };
-                    let strip = Size::new(image.width, rows);
-                    (strip, Tag::StripOffsets, Tag::StripByteCounts)
-                }
-            };
+        let (size, offsets, lengths) = match [Tag::StripOffsets, Tag::TileWidth]
+            .map(|tag| tags.count(tag) > 0)
+        {
+            [false, true] => {
+                let tile = Size::new(tags.side(Tag::TileWidth)?, tags.side(Tag::TileLength)?);
+                // Tiles are decoded whole, however far they stick out of the image.
+                let (width, height) = (tile.width.max(image.width), tile.height.max(image.height));
+                limits.check_pixels(Size::new(width, height))?;
+                (tile, Tag::TileOffsets, Tag::TileByteCounts)
+            }
+            // Pillow would take these for strips, and libtiff, which it decompresses with, for tiles.
+            [true, true] if is_compressed => {
+                return Err(Fault::damaged("it has both strips and tiles"));
+            }
+            _ => {
+                let rows = match tags.count(Tag::RowsPerStrip) {
+                    0 => image.height,
+                    _ => tags.side(Tag::RowsPerStrip)?,
+                };
+                let strip = Size::new(image.width, rows);
+                (strip, Tag::StripOffsets, Tag::StripByteCounts)
+            }
+        };
         let (planes, samples) = layout.planes();
         let stride = (u64::from(size.width) * samples as u64 * u64::from(layout.bits)).div_ceil(8);
         let across = u64::from(image.width.div_ceil(size.width));

@@ -140,12 +140,12 @@ impl<R: Read + Seek> Directory<R> {
         let Some(&Entry { kind, count, field }) = self.entries.get(&(tag as u16)) else {
             return Ok((Vec::new(), 1));
         };
-        // Signed types count too, since some writers use them for sizes.
+        // Signed types and those of directories count too, since some writers use them for sizes.
         let width = match kind {
             1 | 2 | 6 | 7 => 1,
             3 | 8 => 2,
-            4 | 9 => 4,
-            16 | 17 => 8,
+            4 | 9 | 13 => 4,
+            16..=18 => 8,
             _ => return Err(tag.invalid()),
         };
         let whole = count.saturating_mul(width as u64);

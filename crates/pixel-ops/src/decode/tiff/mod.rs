@@ -23,6 +23,7 @@ use super::{Fault, Orientation, Stored, metadata};
 use crate::{Alpha, Limits, Size, zeroed};
 
 const UNCOMPRESSED: u32 = 1;
+const GROUP_3: u32 = 3;
 const JPEG: u32 = 7;
 
 /// The parts of the image's RGB rows that one strip or tile covers.
@@ -54,7 +55,10 @@ impl Page {
         let coding = match code {
             JPEG => Coding::Jpeg(Streams::read(tags, &layout)?),
             _ => {
-                let t4_options = tags.number(Tag::T4Options)?.unwrap_or(0);
+                let t4_options = match code {
+                    GROUP_3 => tags.number(Tag::T4Options)?.unwrap_or(0),
+                    _ => 0,
+                };
                 let compression = Compression::new(code, t4_options)?;
                 Coding::Samples(Samples::read(tags, compression, &layout, alpha)?)
             }

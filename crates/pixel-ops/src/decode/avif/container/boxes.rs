@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use crate::decode::Fault;
 
+/// The list of a box's children takes up to four times their bytes.
+const MOST_CHILDREN: usize = 1 << 20;
+
 /// The four letters that name a box, a brand or a kind of item.
 pub(super) type Kind = [u8; 4];
 
@@ -94,6 +97,10 @@ impl<'a> Body<'a> {
     pub fn children(mut self) -> Result<Children<'a>, Fault> {
         let mut list = Vec::new();
         while !self.rest.is_empty() {
+            if list.len() == MOST_CHILDREN {
+                let problem = format_args!("over {MOST_CHILDREN} boxes in one");
+                return Err(Fault::unsupported(problem));
+            }
             list.push(self.child()?);
         }
         Ok(Children(list))
