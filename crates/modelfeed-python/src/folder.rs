@@ -22,7 +22,7 @@ pub(crate) type Files = BTreeMap<String, String>;
 /// The folder of a model given as a path or a Hub id.
 #[pyfunction]
 #[pyo3(signature = (
-    model, *, revision = None, subfolder = None, token = None, cache_dir = None, local_files_only = false
+    model, *, revision = None, subfolder = None, token = None, cache_dir = None, local_files_only = None
 ))]
 pub(crate) fn locate(
     py: Python,
@@ -31,11 +31,11 @@ pub(crate) fn locate(
     subfolder: Option<PathBuf>,
     token: Option<GivenToken>,
     cache_dir: Option<PathBuf>,
-    local_files_only: bool,
+    local_files_only: Option<bool>,
 ) -> PyResult<PathBuf> {
     let (mut options, interrupt) = (LocateOptions::default(), Interrupt::default());
     (options.revision, options.subfolder) = (revision, subfolder);
-    (options.cache_dir, options.local_files_only) = (cache_dir, local_files_only);
+    (options.cache_dir, options.local_files_only) = (cache_dir, local_files_only == Some(true));
     options.cancel = Some(interrupt.to_cancel());
     options.token = match token {
         None => Token::Saved,

@@ -1,12 +1,13 @@
-//! Ctrl-C, and any other signal whose handler raises an exception.
+//! Ctrl-C, and other signals whose handlers raise.
 //!
 //! Python runs a handler only on its main thread, and only when that asks. So the caller must keep
-//! asking while Rust works, and must not mistake what a handler raises for a fault of the input.
+//! asking while Rust works, and must not mistake a `KeyboardInterrupt` for a fault of the input.
+//! An ordinary `Exception` that a handler raises inside Python code cannot be told from one.
 
 use std::{
     cell::RefCell,
     panic,
-    sync::mpsc::{self, RecvTimeoutError::Timeout},
+    sync::mpsc::{self, Receiver, RecvTimeoutError::Timeout},
     thread,
     time::Duration,
 };
@@ -65,13 +66,23 @@ where
     jobs.send(work).expect("a worker waits for its job");
     while end.recv_timeout(POLL) == Err(Timeout) {
         if let Err(raised) = Python::attach(|py| py.check_signals()) {
-            interrupt.set(true);
-            // Once the work has ended, the plan that it was for can be used again.
-            interrupt.set(end.recv_timeout(GRACE) == Err(Timeout));
+            stop(interrupt.clone(), end);
             return Err(raised);
         }
     }
     Ok(worker.join().unwrap_or_else(|it| panic::resume_unwind(it)))
+}
+
+/// Raises `interrupt` until the work has ended, so that its plan can then be used again.
+fn stop(interrupt: Interrupt, end: Receiver<()>) {
+    interrupt.set(true);
+    if end.recv_timeout(GRACE) != Err(Timeout) {
+        return interrupt.set(false);
+    }
+    _ = thread::Builder::new().spawn(move || {
+        _ = end.recv();
+        interrupt.set(false);
+    });
 }
 
 thread_local!(static SET_ASIDE: RefCell<Option<PyErr>> = const { RefCell::new(None) });

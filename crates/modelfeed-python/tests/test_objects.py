@@ -1,12 +1,13 @@
 """Chats made of pydantic models and dataclasses, against the same chats made of dicts."""
 
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any
 
 import modelfeed
 import pytest
 from openai.types.chat import ChatCompletionMessage
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, RootModel
 from support import AS_ARRAYS, ask, assert_same, load, opened, reference
 
 TEMPLATE = "{{ tools | tojson }}{% for message in messages %}{{ message | tojson }}{% endfor %}"
@@ -74,8 +75,34 @@ def test_an_answer_of_the_openai_package_can_be_appended():
     assert '"arguments": {"at": 1}' in found
 
 
+def test_the_fields_of_a_model_are_read_as_they_are():
+    class Kind(Enum):
+        TEXT = "text"
+
+    class Part(BaseModel):
+        type: Kind = Kind.TEXT
+
+    class Words(Part):
+        text: str
+        secret: str = Field("hidden", exclude=True)
+
+    class Turn(BaseModel, extra="allow"):
+        role: str = "user"
+        content: RootModel[list[Part]]
+        source: HttpUrl
+
+    turn = Turn(content=[Words(text="Hi")], source="https://example.com/a", name="Tom")
+    parts = [{"type": "text", "text": "Hi"}]
+    plain = {"role": "user", "content": parts, "source": "https://example.com/a", "name": "Tom"}
+    expected = load().apply_chat_template([plain], TEMPLATE)
+    for message in [turn, RootModel[Turn](turn), RootModel[dict](plain)]:
+        assert load().apply_chat_template([message], TEMPLATE) == expected
+
+
 def test_a_size_stays_an_image():
-    assert load().plan(ask(modelfeed.Size(64, 32))).images[0].width == 64
+    chat = ask(modelfeed.Size(64, 32))
+    for messages in [chat, [Model(content=chat[0]["content"])]]:
+        assert load().plan(messages).images[0].width == 64
 
 
 def test_other_objects_are_still_rejected():

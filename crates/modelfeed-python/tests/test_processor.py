@@ -127,6 +127,8 @@ def test_a_variable_that_the_template_does_not_read_gets_a_notice():
         with pytest.warns(modelfeed.Notice, match="enable_thinking has no effect") as notices:
             assert call(enable_thinking=False) == call()
         assert [it.filename for it in notices] == [__file__]
+        with pytest.warns(modelfeed.Notice, match="max_soft_tokens has no effect"):
+            call(max_soft_tokens=70)
         for typo, meant in [("max_token", "max_tokens"), ("tokenise", "tokenize")]:
             with pytest.raises(TypeError, match=f"'{typo}'; did you mean '{meant}'"):
                 call(**{typo: 1})

@@ -114,6 +114,13 @@ def test_a_checkpoint_keeps_its_own_config(tmp_path):
     assert not (adapter / "config.json").exists()
 
 
+def test_a_file_that_is_saved_again_keeps_its_permissions(tmp_path):
+    load().save_pretrained(tmp_path)
+    (tmp_path / "tokenizer.json").chmod(0o640)
+    load().save_pretrained(tmp_path)
+    assert (tmp_path / "tokenizer.json").stat().st_mode & 0o777 == 0o640
+
+
 def test_a_text_model_is_saved_with_its_templates(tmp_path):
     folder = shutil.copytree(MODELS / "../text/llama", tmp_path / "model")
     processor = modelfeed.Processor.from_pretrained(

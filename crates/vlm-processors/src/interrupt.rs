@@ -84,7 +84,7 @@ impl Effort {
 
     /// To hash or encode one image.
     pub fn of_image(image: &PlannedImage) -> Self {
-        Self(image.size().area() / 16 + image.pixel_bytes() / 1000)
+        Self(image.size().area() / 8 + image.pixel_bytes() / 1000)
     }
 
     fn of_header(source: &ImageSource) -> Self {

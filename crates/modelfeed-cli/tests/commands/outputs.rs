@@ -108,6 +108,7 @@ fn no_output_lands_on_the_input_or_on_the_other_output() {
         ("data --lengths inward", "inward is part of the input"),
         ("rows data --accepted .", "rows is part of the input"),
         ("rows --lengths x --accepted alias", "for both outputs"),
+        ("rows --lengths x --accepted data/../x", "for both outputs"),
     ] {
         desk.run(&model("qwen2-vl"), &format!("dataset check {words}"))
             .refused(&[refusal]);

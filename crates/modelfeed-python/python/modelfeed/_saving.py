@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,6 +42,8 @@ def save(
     with TemporaryDirectory(prefix=".modelfeed-partial-", dir=folder) as scratch:
         for number, name in enumerate(names):
             Path(scratch, str(number)).write_bytes(files[name].encode())
+            if (folder / name).is_file():
+                shutil.copymode(folder / name, Path(scratch, str(number)))
         for number, name in enumerate(names):
             (folder / name).parent.mkdir(exist_ok=True)
             Path(scratch, str(number)).replace(folder / name)

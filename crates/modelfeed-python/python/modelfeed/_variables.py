@@ -46,7 +46,8 @@ def take_variables(keywords: dict[str, Any], model: Model, stacklevel: int) -> d
     for name in names:
         if name in read or name in model.settings:
             continue
-        ours = KEYWORDS | _ARGUMENTS | model.settings
+        # A whole word more, as in `max_soft_tokens`, is no slip of the hand.
+        ours = [it for it in KEYWORDS | _ARGUMENTS | model.settings if abs(len(it) - len(name)) < 3]
         if near := difflib.get_close_matches(name, ours, n=1, cutoff=0.8):
             hint = "" if near == [name] else f"; did you mean {near[0]!r}?"
             raise TypeError(f"unexpected keyword argument {name!r}{hint}")

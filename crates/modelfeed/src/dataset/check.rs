@@ -112,7 +112,7 @@ impl Checker {
             return Err(Error::OutputInInput { path });
         }
         match (&self.lengths, &self.copy) {
-            (Some(lengths), Some(copy)) if destination(lengths).ok() == destination(copy).ok() => {
+            (Some(lengths), Some(copy)) if place_of(lengths) == place_of(copy) => {
                 let cause = io::Error::other("it is given for both outputs");
                 Err(Error::writing(copy)(cause))
             }
@@ -152,6 +152,16 @@ impl Checker {
             |rows| rows.into_iter().try_for_each(&mut step),
         );
         ended.err().flatten().map_or(Ok(()), Err)
+    }
+}
+
+/// The same for all names of an output, which need not exist yet.
+fn place_of(output: &Path) -> PathBuf {
+    let end = destination(output).unwrap_or_else(|_| output.into());
+    let folder = end.parent().and_then(|it| it.canonicalize().ok());
+    match folder.zip(end.file_name()) {
+        Some((folder, name)) => folder.join(name),
+        None => end,
     }
 }
 

@@ -94,9 +94,10 @@ impl Download<'_> {
         };
 
         let has_spare = cached.as_ref().is_some_and(seems_whole);
-        let patience = match has_spare {
-            true => Patience::OneTry,
-            false => Patience::Retries,
+        let patience = match &cached {
+            Some(snapshot) if is_whole(snapshot) => Patience::OneTry,
+            _ if has_spare => Patience::WhileBusy,
+            _ => Patience::Retries,
         };
         let latest = match self.latest_commit(patience) {
             Ok(commit) => self.cache.snapshot(commit),

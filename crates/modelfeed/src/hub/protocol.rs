@@ -67,7 +67,11 @@ impl<'a> Hub<'a> {
             utf8_percent_encode(path, ESCAPED_IN_PATH)
         ))?;
         // With nothing to fall back on, it is worth waiting for a mirror that is filling its cache.
-        let usual = if patience == Patience::OneTry { 10 } else { 60 };
+        let usual = if patience == Patience::Retries {
+            60
+        } else {
+            10
+        };
         let timeout = (self.settings.etag_timeout).unwrap_or(Duration::from_secs(usual));
         persist(path, patience, &self.settings.waiter, || {
             let (method, url) = (Method::HEAD, url.clone());
@@ -152,7 +156,7 @@ impl<'a> Hub<'a> {
         let url = self.url(format!("api/models/{}/tree/{commit}/{escaped}", self.id))?;
         let entries: Vec<Value> = match self.download(folder, &url, None) {
             Ok(json) => serde_json::from_slice(&json).unwrap_or_default(),
-            Err(Fault::Hub(_)) => Vec::new(),
+            Err(Fault::Hub(HubProblem::Failed { .. })) => Vec::new(),
             Err(fault) => return Err(fault),
         };
         let files = entries.iter().filter(|entry| entry["type"] == "file");

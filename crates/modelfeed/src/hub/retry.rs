@@ -11,8 +11,10 @@ const MAX_RETRIES: u32 = 5;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Patience {
-    /// For when the cache has a copy to fall back on.
+    /// For when the cache has a whole copy to fall back on.
     OneTry,
+    /// For a copy that may lack files: it is worth waiting for a server, but not for a network.
+    WhileBusy,
     Retries,
 }
 
@@ -78,6 +80,11 @@ pub(super) fn persist<T>(
             Err(setback) => setback,
         };
         let pause = setback.pause(retries);
+        let may_retry = match patience {
+            Patience::OneTry => false,
+            Patience::WhileBusy => matches!(setback, Setback::Busy { .. }),
+            Patience::Retries => true,
+        };
         let reason = match setback {
             Setback::Final(fault) => return Err(fault),
             Setback::Busy { status, .. } => format!("the server answered {status}"),
@@ -89,7 +96,7 @@ pub(super) fn persist<T>(
                 reason
             }
         };
-        if patience == Patience::OneTry || retries == MAX_RETRIES {
+        if !may_retry || retries == MAX_RETRIES {
             let reason = format!("{about}: {reason}");
             return Err(Fault::Hub(HubProblem::Unreachable { reason }));
         }

@@ -135,14 +135,14 @@ fn a_folder_without_checksums_is_checked_and_resumed() {
     scene.write("out/index.json", index.to_string());
     scene.encode("out").unwrap();
     assert!(!verify(&scene).unwrap());
+    let lost = scene.read(&shard("out", 1));
+    fs::remove_file(scene.path(&shard("out", 1))).unwrap();
+    assert_blames(scene.encode("out"), &shard("out", 1));
 
     // Release 0.1.0 listed no shard until the end.
     (index["rows"], index["shards"]) = (0.into(), Value::Array(Vec::new()));
     scene.write("out/unfinished.json", index.to_string());
-    let lost = scene.read(&shard("out", 1));
-    for name in ["out/index.json", &shard("out", 1)] {
-        fs::remove_file(scene.path(name)).unwrap();
-    }
+    fs::remove_file(scene.path("out/index.json")).unwrap();
     scene.encode("out").unwrap();
     assert!(scene.read(&shard("out", 1)) == lost);
     let dataset = Dataset::open(scene.path("out")).unwrap();

@@ -1,6 +1,7 @@
 //! A Hub that is busy, slow or gone. These tests mostly sleep, so their cases run side by side.
 
 use std::{
+    fs,
     io::Write,
     thread,
     time::{Duration, Instant},
@@ -10,7 +11,7 @@ use super::{
     PLAN, assert_arrives, closed_port, online_with,
     stand_in::{StandIn, snapshot},
 };
-use crate::{Desk, server::write_head};
+use crate::{Desk, model, server::write_head};
 
 const FILE: &str = "tokenizer.json";
 
@@ -139,6 +140,33 @@ fn the_sixth_failure_is_the_last() {
 }
 
 #[test]
+fn a_cache_with_only_the_tokenizer_does_not_stand_in_for_a_busy_hub() {
+    let desk = Desk::new();
+    desk.write("cache/hub/models--us--toy/refs/main", "a".repeat(40));
+    for file in [FILE, "tokenizer_config.json"] {
+        let bytes = fs::read(format!("{}/{file}", model("llava-next"))).unwrap();
+        desk.write(&format!("cache/hub/{}/{file}", snapshot("toy")), bytes);
+    }
+    let hub = StandIn::with(
+        |asked| match asked.path.contains("/main/") && asked.earlier == 0 {
+            true => asked.status("429 Slow"),
+            false => asked.answer(),
+        },
+    );
+    assert_arrives(&desk, &hub.url, &[]);
+}
+
+#[test]
+fn a_listing_that_never_comes_is_not_taken_for_an_empty_one() {
+    let hub = StandIn::with(|asked| match asked.path.starts_with("/api/") {
+        true => asked.status("503 Busy\r\nRetry-After: 0"),
+        false => asked.answer(),
+    });
+    online_with(&Desk::new(), &hub.url, "us/toy", PLAN, &[])
+        .refused(&["additional_chat_templates", "503"]);
+}
+
+#[test]
 fn the_cache_stands_in_after_one_try() {
     let desk = Desk::new();
     assert_arrives(&desk, &StandIn::new().url, &[]);
@@ -146,7 +174,7 @@ fn the_cache_stands_in_after_one_try() {
     assert_arrives(&desk, &busy.url, &[]);
     assert_eq!(busy.count(""), 1);
     // As `hf download` leaves it.
-    std::fs::remove_dir_all(desk.path("cache/hub/models--us--toy/.no_exist")).unwrap();
+    fs::remove_dir_all(desk.path("cache/hub/models--us--toy/.no_exist")).unwrap();
     let silent = StandIn::with(|asked| asked.stall());
     assert_arrives(&desk, &silent.url, &[("HF_HUB_ETAG_TIMEOUT", "0.2")]);
     assert!(silent.count("") <= 1);

@@ -19,13 +19,18 @@ pub(super) struct Repair {
 }
 
 impl Repair {
-    pub fn new(folder: &Folder, shards: &[Listed]) -> Self {
+    pub fn new(folder: &Folder, shards: &[Listed]) -> Result<Self> {
         let lost = shards.iter().filter(|it| it.is_missing_from(folder.path()));
-        Self {
+        if let Some(unknown) = lost.clone().find(|it| it.crc32.is_none()) {
+            let problem = "it is missing, and has no checksum that a new one could be held to; \
+                restore it from a copy, or delete the folder and encode the dataset again";
+            return Err(Error::damaged(&folder.path().join(&unknown.file), problem));
+        }
+        Ok(Self {
             lost: lost.cloned().collect(),
             shard: None,
             last: String::new(),
-        }
+        })
     }
 
     /// Takes the rows that no shard holds, in order. A shard gets its name only if it has the
@@ -46,7 +51,7 @@ impl Repair {
             return Ok(());
         }
         let (file, checksum) = shard.finish(folder).map_err(&failed)?;
-        if lost.crc32.is_some_and(|listed| listed != checksum) {
+        if lost.crc32 != Some(checksum) {
             return Err(changed(folder, &lost.file));
         }
         folder.commit(file, &lost.file).map_err(&failed)?;

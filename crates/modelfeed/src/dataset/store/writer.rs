@@ -39,8 +39,9 @@ impl Writer {
             Some((index, was_finished)) if index.rows > 0 => (index, was_finished),
             _ => (Index::new(provenance), false),
         };
+        let repair = was_finished.then(|| Repair::new(&folder, &index.shards));
         let mut writer = Self {
-            repair: was_finished.then(|| Repair::new(&folder, &index.shards)),
+            repair: repair.transpose()?,
             index,
             shard_bytes,
             shard: None,
