@@ -6,8 +6,10 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import pytest
+from modelfeed import pool
 from support import COMMAND, CRATES
 
 ROOT = CRATES.parent
@@ -37,7 +39,8 @@ def anchors(page):
 
 @pytest.mark.filterwarnings("default::modelfeed.Notice")
 @pytest.mark.parametrize("page", [it for it in MANUAL if blocks(it, "sh", "python")], ids=name)
-def test_examples(page, tmp_path, monkeypatch, capfd):
+def test_examples(page, tmp_path, monkeypatch, capfd, request):
+    request.addfinalizer(partial(pool.set_limit, pool.limit()))
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
     monkeypatch.chdir(tmp_path)
     folders = [COMMAND.parent, os.path.dirname(sys.executable), os.environ["PATH"]]

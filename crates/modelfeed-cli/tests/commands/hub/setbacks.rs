@@ -162,8 +162,8 @@ fn a_listing_that_never_comes_is_not_taken_for_an_empty_one() {
         true => asked.status("503 Busy\r\nRetry-After: 0"),
         false => asked.answer(),
     });
-    let words = format!("{PLAN} --revision v2");
-    online_with(&Desk::new(), &hub.url, "us/toy", &words, &[])
+    let words = "encode --image wide.png --out out";
+    online_with(&Desk::new(), &hub.url, "us/encoder", words, &[])
         .refused(&["additional_chat_templates", "503"]);
 }
 
