@@ -6,7 +6,7 @@ use crate::block::Quantisers;
 use crate::coefficients::Coefficients;
 use crate::colour::Space;
 use crate::entropy::lossless::{self, Samples};
-use crate::entropy::sequential::{Lookup, Sequential};
+use crate::entropy::sequential::Lookup;
 use crate::entropy::{Window, progressive};
 use crate::error::{Error, Result};
 use crate::memory::filled;
@@ -192,7 +192,7 @@ pub fn check_headers(head: &[u8]) -> Result<()> {
         tables.quantisers(frame.components[member.component].quantisers)?;
     }
     match (frame.process, scan.spectrum.start()) {
-        (Process::Sequential, _) => Sequential::new(&scan, tables).map(drop),
+        (Process::Sequential, _) => Lookup::check(&scan, tables),
         (Process::Progressive, 0) => progressive::Dc::new(&scan, tables).map(drop),
         (Process::Progressive, _) => progressive::Ac::new(&scan, tables).map(drop),
         _ => Ok(()),

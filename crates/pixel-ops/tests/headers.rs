@@ -167,6 +167,10 @@ fn faulty_jpeg_headers_are_rejected_by_the_probe() {
         check(scan(5, b"\x09"), Kind::Damaged, "wrong components");
         check(scan(6, b"\x33"), Kind::Damaged, "Huffman table is missing");
     }
+    let no_ac_table = changed("plain.jpg", b"\xff\xda", 6, b"\x03");
+    check(no_ac_table, Kind::Damaged, "Huffman table is missing");
+    let overfull = changed("plain.jpg", b"\xff\xc4", 5, &[2, 1, 3]);
+    check(overfull, Kind::Damaged, "too many codes");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::block::{AREA, LAST};
 use crate::entropy::huffman::{Code, SIXTEEN_ZEROS, extend, run_and_size};
 use crate::error::Result;
 use crate::memory::boxed;
-use crate::syntax::{Scan, Tables};
+use crate::syntax::{Member, Scan, Tables};
 
 /// The bits that choose an entry.
 const INDEX_BITS: u32 = 11;
@@ -105,6 +105,12 @@ impl Codes {
     }
 }
 
+/// A member's DC code and AC code.
+fn huffman_codes(member: &Member, tables: &Tables) -> Result<(Code, Code)> {
+    let dc = Code::of_sizes(tables.dc(member.dc_table)?, 15)?;
+    Ok((dc, Code::new(tables.ac(member.ac_table)?)?))
+}
+
 /// The tables of a scan. Members with the same two codes share theirs.
 pub(crate) struct Lookup {
     codes: Vec<Codes>,
@@ -120,12 +126,18 @@ impl Lookup {
             let known = pairs.iter().position(|&other| other == pair);
             members.push(known.unwrap_or(pairs.len()));
             if known.is_none() {
-                let dc = Code::of_sizes(tables.dc(pair.0)?, 15)?;
-                codes.push(Codes::new(dc, Code::new(tables.ac(pair.1)?)?)?);
+                let (dc, ac) = huffman_codes(member, tables)?;
+                codes.push(Codes::new(dc, ac)?);
                 pairs.push(pair);
             }
         }
         Ok(Self { codes, members })
+    }
+
+    /// Rejects the codes that [`new`](Self::new) rejects, without the cost of filling the tables.
+    pub fn check(scan: &Scan, tables: &Tables) -> Result<()> {
+        let check = |member| huffman_codes(member, tables).map(drop);
+        scan.members.iter().try_for_each(check)
     }
 
     pub(super) fn codes(&self, member: usize) -> &Codes {
