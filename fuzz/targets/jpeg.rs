@@ -11,8 +11,9 @@ const SHORT: Limits = Limits {
     max_pixels: 1 << 14,
     max_scans: 100,
 };
+/// Under the sanitizer, decoding many more pixels with every backend would pass for a hang.
 const LONG: Limits = Limits {
-    max_pixels: 1 << 21,
+    max_pixels: 1 << 19,
     max_scans: 1,
 };
 /// Enough for several streams, and for the decoder's window on the data to slide twice.
